@@ -1,0 +1,36 @@
+import type { KubeObject, ObjectRef } from '../rbac/objects';
+import type { Instant } from './time';
+
+export const CHANGE_TYPES = ['created', 'updated', 'deleted'] as const;
+export type ChangeType = (typeof CHANGE_TYPES)[number];
+
+/** How a revision is known. */
+export const REVISION_SOURCES = ['watched', 'listed', 'imported', 'audit'] as const;
+export type RevisionSource = (typeof REVISION_SOURCES)[number];
+
+/** One state of one object, as evidence gives it. */
+export interface NewRevision {
+  type: ChangeType;
+  /** With its managedFields. For a deletion, the last state. */
+  object: KubeObject;
+  source: RevisionSource;
+  /** When it took effect; with `notBefore`, the latest time at which it can have. */
+  at: Instant;
+  /** Set when only a window is known. */
+  notBefore?: Instant;
+  /** A state that was found, by a first list or in a dump, not seen to arise. `at` is its last known write. */
+  baseline?: boolean;
+  /** The field manager that wrote it, where managedFields shows one. */
+  manager?: string;
+}
+
+export interface Revision extends NewRevision {
+  seq: number;
+  cluster: string;
+  ref: ObjectRef;
+  /** When the next revision of the name took over. Absent on the latest. */
+  validUntil?: Instant;
+}
+
+/** A revision that no one saw happen, deduced by comparing two lists. */
+export const isInferred = (revision: NewRevision) => revision.source === 'listed' && !revision.baseline;

@@ -1,0 +1,51 @@
+import * as z from 'zod';
+import { CHANGE_TYPES, REVISION_SOURCES } from '../history/revision';
+import { accessChangeShape, refShape, subjectShape, timestamp } from './shapes';
+
+const actorShape = z
+  .object({
+    user: z.string().describe('The authenticated user.'),
+    impersonated: z.string().optional(),
+    confidence: z.enum(['exact', 'probable', 'ambiguous']),
+    userAgent: z.string().optional(),
+    sourceIPs: z.array(z.string()).optional(),
+  })
+  .meta({ id: 'Actor', description: 'Who made a change, from the audit log.' });
+
+export const revisionShape = z.object({
+  seq: z.number().describe('The order of storing: the revision’s id, and the stream’s cursor.'),
+  type: z.enum(CHANGE_TYPES),
+  uid: z.string().optional(),
+  resourceVersion: z.string(),
+  at: timestamp.describe('When it took effect; with notBefore, the end of the window in which it did.'),
+  notBefore: timestamp.optional(),
+  source: z.enum(REVISION_SOURCES),
+  inferred: z.boolean().describe('Found by comparing lists after a gap. It may stand for several writes.'),
+  baseline: z.boolean().describe('The state found when recording began, dated by its last known write.'),
+  manager: z.string().optional().describe('The field manager, which is self-declared.'),
+  actor: actorShape.optional(),
+});
+
+export const effectFields = {
+  summary: z.string().describe('Who gained or lost what, as one sentence.'),
+  access: z.array(accessChangeShape).describe('Effective access gained and lost, for the first subjects.'),
+  affected: z.number().describe('How many subjects gained or lost access.'),
+};
+
+export const changeShape = revisionShape
+  .extend({
+    cluster: z.string(),
+    object: refShape,
+    ...effectFields,
+    role: refShape.optional().describe('A binding’s role.'),
+    subjects: z.array(subjectShape).optional().describe('A binding’s subjects after the change, or when deleted.'),
+    causedBy: z
+      .object({ seq: z.number(), object: refShape })
+      .optional()
+      .describe('For a write by the aggregation controller, the change that probably set it off.'),
+  })
+  .meta({ id: 'Change' });
+
+export type Actor = z.output<typeof actorShape>;
+export type RevisionItem = z.output<typeof revisionShape>;
+export type Change = z.output<typeof changeShape>;

@@ -1,0 +1,49 @@
+import * as z from 'zod';
+import { CHANGE_TYPES } from '../history/revision';
+import { describeRef } from '../rbac/objects';
+import { type Change, changeShape } from './change';
+import * as p from './parameters';
+import { defineQuestion, type Table } from './question';
+import { gapShape, listShape } from './shapes';
+
+export const changesTable = (changes: Change[]): Table => ({
+  columns: ['Time', 'Change', 'Object', 'By', 'Effect'],
+  rows: changes.map(({ at, type, inferred, object, actor, manager, summary }) => [
+    at,
+    inferred ? `${type} (inferred)` : type,
+    describeRef(object),
+    actor?.user ?? manager,
+    summary,
+  ]),
+});
+
+export const changesQuestion = defineQuestion({
+  name: 'changes',
+  title: 'Changes',
+  description: 'List changes to roles, bindings and groups, newest first, with who gained or lost what.',
+  parameters: z.object({
+    cluster: p.cluster,
+    namespace: p.namespaceFilter,
+    kind: p.kinds.describe('Only these kinds, comma-separated. ServiceAccounts and Namespaces show only when named.'),
+    name: p.text.optional().describe('Only objects with this name.'),
+    subject: p.subject.optional().describe('Only changes that name this subject or alter its access.'),
+    manager: p.text.optional().describe('Only writes by this field manager.'),
+    type: p.oneOf(CHANGE_TYPES).optional().describe('Only created, updated or deleted.'),
+    since: p.since,
+    until: p.until,
+    at: p.at.describe('The same as until, so that one time can follow you from page to page.'),
+    ...p.paging,
+  }),
+  examples: ['-n prod --since now-12h', '--subject ServiceAccount/ci/runner'],
+  answer: listShape(changeShape, { cluster: z.string(), gaps: z.array(gapShape) }),
+  table: ({ items }) => changesTable(items),
+});
+
+/** The filters of the change stream. Without `cluster` it carries every cluster. */
+export const watchParameters = z.object({
+  cluster: p.cluster.describe('Only this cluster.'),
+  namespace: p.namespaceFilter,
+  kind: changesQuestion.parameters.shape.kind,
+  after: p.wholeNumber(0).optional().describe('Start after this seq. The Last-Event-ID header overrides it.'),
+  initial: p.flag('Start with a "created" event for every object that exists, as a mirror needs.'),
+});

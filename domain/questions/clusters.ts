@@ -1,0 +1,51 @@
+import * as z from 'zod';
+import { WATCH_STATES } from '../history/coverage';
+import { ALL_KINDS } from '../rbac/kinds';
+import * as p from './parameters';
+import { defineQuestion } from './question';
+import { gapShape, listShape, timestamp } from './shapes';
+
+export const clusterShape = z
+  .object({
+    name: z.string(),
+    state: z
+      .enum(['live', 'syncing', 'unreachable', 'stopped', 'files'])
+      .describe('stopped: it was watched once, and nothing records it now. files: it was never watched.'),
+    server: z.string().optional(),
+    problem: z.string().optional().describe('The cause and the remedy, in one line.'),
+    recordedSince: timestamp.optional(),
+    recordedUntil: timestamp.optional().describe('Absent while it is live.'),
+    kinds: z.array(
+      z.object({
+        kind: z.enum(ALL_KINDS),
+        state: z.enum([...WATCH_STATES, 'imported']),
+        objects: z.number().nullable().describe('Null when the kind is not recorded.'),
+        recordedSince: timestamp.optional(),
+        problem: z.string().optional(),
+      }),
+    ),
+    gaps: z.array(gapShape).describe('The latest 100.'),
+  })
+  .meta({ id: 'Cluster' });
+
+export type ClusterItem = z.output<typeof clusterShape>;
+
+export const clustersQuestion = defineQuestion({
+  name: 'clusters',
+  title: 'Clusters',
+  description: 'List the recorded clusters, with what is recorded of each and since when.',
+  parameters: z.object({ cluster: p.cluster.describe('Only this cluster.'), ...p.paging }),
+  examples: [''],
+  answer: listShape(clusterShape, {}),
+  table: ({ items }) => ({
+    columns: ['Name', 'State', 'Recorded since', 'Objects', 'Gaps', 'Problem'],
+    rows: items.map(({ name, state, recordedSince, kinds, gaps, problem }) => [
+      name,
+      state,
+      recordedSince,
+      kinds.reduce((sum, { objects }) => sum + (objects ?? 0), 0),
+      gaps.length,
+      problem,
+    ]),
+  }),
+});

@@ -1,0 +1,76 @@
+import * as z from 'zod';
+import { effectFields, revisionShape } from './change';
+import * as p from './parameters';
+import { defineQuestion } from './question';
+import { answerShape, gapShape, manifestShape, refShape, timestamp } from './shapes';
+
+const stateShape = revisionShape.extend({ manifest: manifestShape.describe('The object, without managedFields.') });
+
+export const objectQuestion = defineQuestion({
+  name: 'object',
+  title: 'Object',
+  description: 'Show the timeline of one name, across deletion and re-creation, with a diff and its field owners.',
+  parameters: z.object({
+    cluster: p.cluster,
+    kind: p.kind,
+    name: p.text.describe('The name of the object.'),
+    namespace: p.namespaceFilter.describe('The namespace of the object.'),
+    at: p.at,
+    revision: p.wholeNumber(1).optional().describe('The seq of the revision to show. Absent: the one in force.'),
+    against: p.wholeNumber(1).optional().describe('The seq of the revision to compare with. Absent: the one before.'),
+    since: p.since,
+    until: p.until,
+    ...p.paging,
+  }),
+  positional: ['kind', 'name'],
+  examples: ['rolebinding night-access -n prod', 'clusterrole view --at now-1h'],
+  answer: answerShape({
+    cluster: z.string(),
+    object: refShape,
+    exists: z.boolean().describe('Whether it exists now, or at the asked time.'),
+    revisions: z.array(revisionShape).describe('Newest first, within since and until.'),
+    total: z.number(),
+    next: z.string().nullable(),
+    selected: stateShape.optional(),
+    fieldOwners: z
+      .array(
+        z.object({
+          path: z.array(z.union([z.string(), z.number()])),
+          field: z.string(),
+          manager: z.string(),
+          operation: z.string(),
+          time: z.string().optional().describe('The manager’s last write to any field, to the second.'),
+        }),
+      )
+      .describe('Of the selected revision.'),
+    diff: z
+      .object({
+        against: stateShape.optional().describe('Absent when the selected revision is the first.'),
+        ...effectFields,
+      })
+      .optional(),
+    earlierWrites: z
+      .array(z.object({ type: z.enum(['created', 'updated']), manager: z.string().optional(), at: timestamp }))
+      .describe('Writes from before recording began, as far as the object’s own metadata tells of them.'),
+    olderRevisions: z
+      .array(z.object({ manager: z.string().optional(), since: timestamp, until: timestamp, count: z.number() }))
+      .describe('The revisions beyond this page, counted per manager and slice of time, for drawing a timeline.'),
+    related: z
+      .array(z.object({ relation: z.enum(['role', 'binding', 'aggregates', 'aggregated-into']), object: refShape }))
+      .describe('Up to 100 of each relation.'),
+    recordedSince: timestamp.optional(),
+    gaps: z.array(gapShape),
+  }),
+  table: ({ revisions }) => ({
+    columns: ['Revision', 'Time', 'Change', 'Resource version', 'Manager', 'User', 'Known from'],
+    rows: revisions.map(({ seq, at, type, baseline, resourceVersion, manager, actor, source, inferred }) => [
+      seq,
+      at,
+      baseline ? 'found' : type,
+      resourceVersion,
+      manager,
+      actor?.user,
+      inferred ? 'inferred' : source,
+    ]),
+  }),
+});

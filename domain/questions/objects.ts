@@ -1,0 +1,50 @@
+import * as z from 'zod';
+import * as p from './parameters';
+import { defineQuestion } from './question';
+import { listShape, moment, refShape, subjectShape, timestamp } from './shapes';
+
+export const objectsQuestion = defineQuestion({
+  name: 'objects',
+  title: 'Objects',
+  description: 'Search roles and bindings, deleted ones included.',
+  parameters: z.object({
+    cluster: p.cluster,
+    q: p.text.optional().describe('Text in the name, the namespace or the manager, in any case.'),
+    kind: p.kinds.describe('Only these kinds, comma-separated. Absent: roles and bindings.'),
+    namespace: p.namespaceFilter,
+    name: p.text.optional().describe('Only objects with exactly this name.'),
+    manager: p.text.optional().describe('Only objects last written by this field manager.'),
+    state: p.oneOf(['all', 'existing', 'deleted']).default('all').describe('all, existing or deleted.'),
+    sort: p
+      .oneOf(['name', '-name', 'lastWrite', '-lastWrite', 'manager', '-manager'])
+      .default('name')
+      .describe('name, lastWrite or manager; a leading - reverses. By name, system: objects come last.'),
+    at: p.at,
+    ...p.paging,
+  }),
+  positional: ['q'],
+  examples: ['--kind rolebinding -n prod', '--state deleted --sort=-lastWrite'],
+  answer: listShape(
+    refShape.extend({
+      deleted: z.boolean(),
+      lastWrite: timestamp.optional(),
+      manager: z.string().optional(),
+      builtIn: z.boolean(),
+      role: refShape.optional(),
+      subjects: z.array(subjectShape).optional(),
+      rules: z.number().optional(),
+    }),
+    { ...moment, seq: z.number().describe('Watch after this seq to miss no later change.') },
+  ),
+  table: ({ items }) => ({
+    columns: ['Kind', 'Namespace', 'Name', 'State', 'Last write', 'Manager'],
+    rows: items.map(({ kind, namespace, name, deleted, lastWrite, manager }) => [
+      kind,
+      namespace,
+      name,
+      deleted ? 'deleted' : 'exists',
+      lastWrite,
+      manager,
+    ]),
+  }),
+});

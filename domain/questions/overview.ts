@@ -1,0 +1,22 @@
+import * as z from 'zod';
+import { changeShape } from './change';
+import { changesTable } from './changes';
+import { clusterShape } from './clusters';
+import * as p from './parameters';
+import { defineQuestion } from './question';
+import { answerShape, refShape, timestamp } from './shapes';
+
+export const overviewQuestion = defineQuestion({
+  name: 'overview',
+  title: 'Overview',
+  description: 'Show what is being recorded, the latest changes and the busiest objects.',
+  parameters: z.object({ cluster: p.cluster, at: p.at }),
+  examples: [''],
+  answer: answerShape({
+    cluster: clusterShape,
+    recent: z.array(changeShape),
+    busiest: z.array(z.object({ object: refShape, changes: z.number(), lastChange: timestamp })),
+    busiestSince: timestamp.describe('The start of the 24 recorded hours that busiest counts.'),
+  }),
+  table: ({ recent }) => changesTable(recent),
+});

@@ -1,0 +1,98 @@
+import * as z from 'zod';
+import { unique } from '../collections';
+import { parseInstant } from '../history/time';
+import { ALL_KINDS, parseKind } from '../rbac/kinds';
+import { parseSubject } from '../rbac/subjects';
+import { anyOf } from '../wording';
+
+const MAX_LENGTH = 2000;
+const MAX_LIST = 100;
+export const DEFAULT_LIMIT = 100;
+export const MAX_LIMIT = 10_000;
+
+/** Kept as typed: the name of a role or a user may begin or end with a space. */
+export const text = z
+  .string()
+  .max(MAX_LENGTH, `longer than ${MAX_LENGTH} characters.`)
+  .refine((value) => !value.includes('\0'), 'holds a NUL character.');
+
+/** A parameter that `read` turns into a value, or refuses by returning undefined. */
+export const readAs = <Value>(read: (value: string) => Value | undefined, expected: string) =>
+  text.transform((value, context) => {
+    const result = read(value.trim());
+    if (result !== undefined) return result;
+    context.addIssue({ code: 'custom', message: `${JSON.stringify(value)} is not ${expected}.` });
+    return z.NEVER;
+  });
+
+function readList<Value>(value: string, read: (word: string) => Value | undefined): Value[] | undefined {
+  const words = value.split(',').map((word) => word.trim());
+  const values = unique(words.filter(Boolean).map(read));
+  const isValid = values.length > 0 && values.length <= MAX_LIST && !values.includes(undefined);
+  return isValid ? (values as Value[]) : undefined;
+}
+
+export const words = readAs(
+  (value) => readList(value, (word) => word),
+  `a comma-separated list of 1 to ${MAX_LIST} words`,
+);
+
+export const oneOf = <const Word extends string>(options: readonly Word[]) =>
+  z.enum(options, { error: (issue) => `${JSON.stringify(issue.input)} is not ${anyOf(options)}.` });
+
+/** On the command line, a parameter of this type is a flag without a value. */
+export const flag = (description: string) =>
+  z.stringbool({ error: 'use 1 or 0.' }).optional().meta({ description, flag: true });
+
+export const wholeNumber = (least: number, most = Number.MAX_SAFE_INTEGER) =>
+  readAs(
+    (value) => (/^\d+$/.test(value) && Number(value) >= least && Number(value) <= most ? Number(value) : undefined),
+    most === Number.MAX_SAFE_INTEGER ? 'a whole number' : `a whole number from ${least} to ${most}`,
+  );
+
+export const time = readAs(
+  (value) => parseInstant(value, Date.now()),
+  'a time. Use RFC 3339 with a zone (2026-12-25T03:10:00Z), Unix seconds or milliseconds, or now-2h',
+);
+
+const namespaceName = readAs(
+  (value) => (/^(\*|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)$/.test(value) ? value : undefined),
+  'a namespace: use lower-case letters, digits and hyphens, or * for any',
+);
+
+export const cluster = text.optional().describe('The cluster. Optional where there is one.');
+export const at = time
+  .optional()
+  .describe('A past time: RFC 3339, Unix seconds or milliseconds, or now-2h. Absent: now.');
+export const since = time.optional().describe('The start of the time window.');
+export const until = time.optional().describe('The end of the time window.');
+export const verb = words.describe('One verb or several, comma-separated. Any word, since RBAC allows any.');
+export const resource = text
+  .trim()
+  .describe('As typed to kubectl: secrets, deploy, deployments.apps/scale, or a path such as /metrics.');
+export const resourceName = text.optional().describe('The name of one object of that resource.');
+export const namespace = namespaceName
+  .optional()
+  .describe('Absent: cluster scope, that is, every namespace at once. *: any namespace.');
+export const namespaceFilter = namespaceName
+  .transform((name) => (name === '*' ? undefined : name))
+  .optional()
+  .describe('Only this namespace.');
+export const subject = readAs(
+  parseSubject,
+  'User/NAME, Group/NAME, ServiceAccount/NAMESPACE/NAME or a user name',
+).describe('User/NAME, Group/NAME, ServiceAccount/NAMESPACE/NAME, or a user name as an error prints it.');
+export const groups = words
+  .optional()
+  .describe('Further groups of the subject, comma-separated. Implicit and recorded ones are added.');
+export const kind = readAs(parseKind, anyOf(ALL_KINDS)).describe('The kind of the object.');
+export const kinds = readAs((value) => readList(value, parseKind), anyOf(ALL_KINDS))
+  .optional()
+  .describe('Only these kinds, comma-separated.');
+
+export const paging = {
+  limit: wholeNumber(1, MAX_LIMIT)
+    .default(DEFAULT_LIMIT)
+    .describe(`Items per page: ${DEFAULT_LIMIT} by default, up to ${MAX_LIMIT}.`),
+  cursor: text.optional().describe('The "next" value of the previous page.'),
+};

@@ -1,0 +1,104 @@
+import * as z from 'zod';
+import { ALL_KINDS } from '../rbac/kinds';
+import type { KubeObject } from '../rbac/objects';
+
+/** RFC 3339 in UTC, to the millisecond. */
+export const timestamp = z.string().meta({ format: 'date-time' });
+
+export const subjectShape = z
+  .object({ kind: z.enum(['User', 'Group', 'ServiceAccount']), name: z.string(), namespace: z.string().optional() })
+  .meta({ id: 'Subject' });
+
+export const refShape = z
+  .object({ kind: z.enum(ALL_KINDS), name: z.string(), namespace: z.string().optional() })
+  .meta({ id: 'ObjectRef' });
+
+const strings = z.array(z.string());
+
+export const ruleShape = z
+  .object({
+    verbs: strings,
+    apiGroups: strings.optional(),
+    resources: strings.optional(),
+    resourceNames: strings.optional(),
+    nonResourceURLs: strings.optional(),
+  })
+  .meta({ id: 'PolicyRule' });
+
+export const grantShape = z
+  .object({
+    binding: refShape,
+    role: refShape,
+    rule: ruleShape,
+    via: subjectShape.optional().describe('The group that the binding names, when held as its member.'),
+    aggregatedFrom: z.array(refShape).optional().describe('The ClusterRoles that put this rule into the role.'),
+  })
+  .meta({ id: 'Grant' });
+
+export const unresolvedShape = z
+  .object({ binding: refShape, role: refShape, subjects: z.array(subjectShape) })
+  .meta({ id: 'UnresolvedBinding', description: 'A binding whose role is missing, not recorded or hidden.' });
+
+/** A permission after its resource was resolved: either `path`, or `group` and `resource`. */
+export const permissionShape = z
+  .object({
+    verbs: strings,
+    group: z.string().optional(),
+    resource: z.string().optional(),
+    subresource: z.string().optional(),
+    name: z.string().optional(),
+    namespace: z.string().optional(),
+    path: z.string().optional(),
+  })
+  .meta({ id: 'Permission' });
+
+export const accessShape = z
+  .object({
+    namespace: z.string().optional().describe('Absent: cluster-wide.'),
+    rules: z.array(ruleShape),
+    binding: refShape,
+    role: refShape,
+    via: subjectShape.optional(),
+  })
+  .meta({ id: 'Access', description: 'Rules gained or lost through one binding.' });
+
+export const accessChangeShape = z
+  .object({ subject: subjectShape, gained: z.array(accessShape), lost: z.array(accessShape) })
+  .meta({ id: 'AccessChange' });
+
+export const manifestShape = z.looseObject({}) as unknown as z.ZodType<KubeObject>;
+
+export const gapShape = z
+  .object({
+    since: timestamp,
+    until: timestamp.optional().describe('Absent while it lasts.'),
+    kinds: z.array(z.enum(ALL_KINDS)),
+  })
+  .meta({ id: 'Gap', description: 'A time in which changes may have been missed.' });
+
+const evidenceShape = z
+  .object({
+    complete: z.boolean().describe('False when a gap, a missing source or a viewer limit may affect the answer.'),
+    notes: strings,
+    state: z
+      .enum(['syncing', 'not-recorded', 'not-permitted'])
+      .optional()
+      .describe('Why the answer may be empty or short, where one reason stands out.'),
+  })
+  .meta({ id: 'Evidence' });
+
+export type Evidence = z.output<typeof evidenceShape>;
+
+export const answerShape = <Fields extends z.ZodRawShape>(fields: Fields) =>
+  z.object({ summary: z.string().describe('The answer, as one sentence.'), evidence: evidenceShape, ...fields });
+
+export const listShape = <Item extends z.ZodType, Fields extends z.ZodRawShape>(item: Item, fields: Fields) =>
+  answerShape({
+    items: z.array(item),
+    total: z.number(),
+    next: z.string().nullable().describe('The cursor of the next page; null on the last.'),
+    ...fields,
+  });
+
+/** What every answer about one cluster at one time states. */
+export const moment = { cluster: z.string(), at: timestamp.describe('The instant answered for.') };

@@ -1,0 +1,48 @@
+import * as z from 'zod';
+import { describeRef } from '../rbac/objects';
+import { describeRule } from '../rbac/rules';
+import * as p from './parameters';
+import { defineQuestion } from './question';
+import { grantShape, listShape, moment, ruleShape, subjectShape, unresolvedShape } from './shapes';
+
+export const subjectQuestion = defineQuestion({
+  name: 'subject',
+  title: 'Subject',
+  description: 'List everything that one user, group or service account may do.',
+  parameters: z.object({
+    cluster: p.cluster,
+    subject: p.subject,
+    groups: p.groups,
+    namespace: p.namespaceFilter.describe('Only what holds in this namespace, cluster-wide rules included.'),
+    at: p.at,
+    ...p.paging,
+  }),
+  positional: ['subject'],
+  examples: ['ServiceAccount/reports/exporter', 'Group/dev -n prod --at now-1d'],
+  answer: listShape(
+    z.object({
+      rule: ruleShape,
+      scope: z.enum(['cluster', 'namespace']),
+      namespace: z.string().optional(),
+      grants: z.array(grantShape),
+      builtIn: z.boolean().describe('Held only through default bindings for everyone. These come last.'),
+    }),
+    {
+      ...moment,
+      subject: subjectShape,
+      groups: z.array(z.string()).describe('Every group that was counted.'),
+      members: z.array(subjectShape).optional().describe('The members of an OpenShift Group.'),
+      superuser: z.boolean().describe('In system:masters, so allowed everything whatever the rules say.'),
+      builtIn: z.number(),
+      unresolved: z.array(unresolvedShape),
+    },
+  ),
+  table: ({ items }) => ({
+    columns: ['Scope', 'Rule', 'Through'],
+    rows: items.map(({ namespace, rule, grants }) => [
+      namespace ?? 'cluster-wide',
+      describeRule(rule),
+      grants.map(({ binding }) => describeRef(binding)).join('; '),
+    ]),
+  }),
+});

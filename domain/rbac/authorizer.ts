@@ -1,0 +1,97 @@
+import { getOrAdd, unique } from '../collections';
+import { compareText } from '../wording';
+import { type Grant, grantOf, grantsOf, isSuperuser, sccGrant, type UnresolvedBinding, unresolved } from './grants';
+import type { PolicyRule, Role } from './objects';
+import { type AccessRequest, isPathRequest, namespaceOf, ruleAllows, ruleAllowsSomeName } from './rules';
+import type { Snapshot } from './snapshot';
+import { groupSubject, type Identity, MASTERS, type Subject, subjectKey, subjectsOf } from './subjects';
+
+/** What a subject holds of a request. With `onlyNames`, the nameless request itself is refused. */
+export interface Holding {
+  grants: Grant[];
+  onlyNames?: string[];
+}
+
+export interface Holder extends Holding {
+  subject: Subject;
+}
+
+export interface Decision extends Holding {
+  allowed: boolean;
+  unresolved: UnresolvedBinding[];
+}
+
+const isNameless = (request: AccessRequest) => !isPathRequest(request) && !request.name;
+
+/** A request for a Namespace is authorized inside that namespace, so a RoleBinding elsewhere cannot grant it. */
+function reaches(request: AccessRequest, bindingNamespace: string | undefined, rule: PolicyRule): boolean {
+  if (!bindingNamespace || isPathRequest(request)) return true;
+  if (request.group !== '' || request.resource !== 'namespaces' || request.namespace !== '*') return true;
+  return ruleAllows(rule, { ...request, name: bindingNamespace });
+}
+
+const bearsOn = (rule: PolicyRule, request: AccessRequest) =>
+  isNameless(request) ? ruleAllowsSomeName(rule, request) : ruleAllows(rule, request);
+
+function holdingOf(grants: Grant[], request: AccessRequest): Holding {
+  if (grants.length === 0 || grants.some(({ rule }) => ruleAllows(rule, request))) return { grants };
+  return { grants, onlyNames: unique(grants.flatMap(({ rule }) => rule.resourceNames ?? [])).sort() };
+}
+
+/** RBAC's verdict. `request.namespace` may be ANY_NAMESPACE, to ask whether it is allowed in at least one. */
+export function authorize(snapshot: Snapshot, identity: Identity, request: AccessRequest): Decision {
+  const held = grantsOf(snapshot, identity, namespaceOf(request));
+  const grants = held.grants.filter(
+    ({ rule, binding }) => bearsOn(rule, request) && reaches(request, binding.namespace, rule),
+  );
+  if (isSuperuser(identity)) return { allowed: true, grants, unresolved: held.unresolved };
+  const holding = holdingOf(grants, request);
+  return { allowed: grants.length > 0 && !holding.onlyNames, ...holding, unresolved: held.unresolved };
+}
+
+const KIND_ORDER = { Group: 0, User: 1, ServiceAccount: 2 };
+
+export const compareSubjects = (a: Subject, b: Subject) =>
+  KIND_ORDER[a.kind] - KIND_ORDER[b.kind] ||
+  compareText(a.namespace ?? '', b.namespace ?? '') ||
+  compareText(a.name, b.name);
+
+/** Everyone whom a binding allows the request, with the members of OpenShift groups, in a stable order. */
+export function whoCan(snapshot: Snapshot, request: AccessRequest) {
+  const found = new Map<string, { subject: Subject; grants: Grant[] }>();
+  const grantsFor = (subject: Subject) => getOrAdd(found, subjectKey(subject), () => ({ subject, grants: [] })).grants;
+  const dangling: UnresolvedBinding[] = [];
+  // Thousands of bindings share a few ClusterRoles, so each role is matched once.
+  const matchingRules = new Map<Role, PolicyRule[]>();
+
+  for (const scope of snapshot.scopesFor(namespaceOf(request))) {
+    for (const binding of scope.bindings()) {
+      const role = snapshot.roleOf(binding);
+      if (!role) {
+        if (binding.subjects?.length) dangling.push(unresolved(binding));
+        continue;
+      }
+      for (const rule of getOrAdd(matchingRules, role, () => (role.rules ?? []).filter((r) => bearsOn(r, request)))) {
+        if (!reaches(request, binding.metadata.namespace, rule)) continue;
+        const grant = grantOf(binding, rule);
+        for (const subject of subjectsOf(binding)) grantsFor(subject).push(grant);
+      }
+    }
+  }
+  for (const scc of snapshot.all('SecurityContextConstraints')) {
+    const grant = sccGrant(scc);
+    if (bearsOn(grant.rule, request)) for (const subject of subjectsOf(scc)) grantsFor(subject).push(grant);
+  }
+  grantsFor(groupSubject(MASTERS));
+  for (const { subject: via, grants } of [...found.values()]) {
+    for (const member of (via.kind === 'Group' && snapshot.membersOf(via.name)) || []) {
+      grantsFor(member).push(...grants.map((grant) => ({ ...grant, via })));
+    }
+  }
+
+  const superusers = new Set([groupSubject(MASTERS), ...(snapshot.membersOf(MASTERS) ?? [])].map(subjectKey));
+  const holders = Array.from(found, ([key, { subject, grants }]): Holder => {
+    return superusers.has(key) ? { subject, grants } : { subject, ...holdingOf(grants, request) };
+  });
+  return { holders: holders.sort((a, b) => compareSubjects(a.subject, b.subject)), unresolved: dangling };
+}

@@ -1,0 +1,70 @@
+import { groupBy, unique } from '../collections';
+import { compareText } from '../wording';
+import type { PolicyRule } from './objects';
+import { listsName, listsOrStar, listsPath, listsResource } from './rules';
+
+/** The smallest piece of a rule. `resource` includes any subresource; no `name` means every name. */
+export type Atom = { verb: string; group: string; resource: string; name?: string } | { verb: string; url: string };
+
+export function* atomsOf(rule: PolicyRule): Generator<Atom> {
+  const names = rule.resourceNames?.length ? rule.resourceNames : [undefined];
+  for (const group of rule.apiGroups ?? []) {
+    for (const resource of rule.resources ?? []) {
+      for (const verb of rule.verbs) for (const name of names) yield { verb, group, resource, name };
+    }
+  }
+  for (const url of rule.nonResourceURLs ?? []) for (const verb of rule.verbs) yield { verb, url };
+}
+
+/** The API server's escalation test: a wanted star needs a held star, and every name needs an unnamed rule. */
+export function ruleCovers(rule: PolicyRule, atom: Atom): boolean {
+  if (!listsOrStar(rule.verbs, atom.verb)) return false;
+  if ('url' in atom) return listsPath(rule.nonResourceURLs, atom.url);
+  const coversName = atom.name === undefined ? !rule.resourceNames?.length : listsName(rule, atom.name);
+  return coversName && listsOrStar(rule.apiGroups, atom.group) && listsResource(rule.resources, atom.resource);
+}
+
+export function uncoveredAtoms(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): Atom[] {
+  const heldRules = new Set(held);
+  return wanted
+    .filter((rule) => !heldRules.has(rule))
+    .flatMap((rule) => [...atomsOf(rule)].filter((atom) => !held.some((heldRule) => ruleCovers(heldRule, atom))));
+}
+
+const VERB_ORDER = ['*', 'get', 'list', 'watch', 'create', 'update', 'patch', 'delete', 'deletecollection'];
+const verbRank = (verb: string) => (VERB_ORDER.includes(verb) ? VERB_ORDER.indexOf(verb) : VERB_ORDER.length);
+
+export const sortVerbs = (verbs: Iterable<string>) =>
+  unique(verbs).sort((a, b) => verbRank(a) - verbRank(b) || compareText(a, b));
+
+function mergeBy(rules: PolicyRule[], field: keyof PolicyRule): PolicyRule[] {
+  const otherFields = (rule: PolicyRule) => JSON.stringify({ ...rule, [field]: rule[field] !== undefined });
+  return [...groupBy(rules, otherFields).values()].map((alike) => {
+    const values = alike.flatMap((rule) => rule[field] ?? []);
+    const first = alike[0] as PolicyRule;
+    if (values.length === 0) return first;
+    return { ...first, [field]: field === 'verbs' ? sortVerbs(values) : unique(values).sort() };
+  });
+}
+
+const ruleOfAtom = (atom: Atom): PolicyRule =>
+  'url' in atom
+    ? { nonResourceURLs: [atom.url], verbs: [atom.verb] }
+    : {
+        apiGroups: [atom.group],
+        resources: [atom.resource],
+        ...(atom.name === undefined ? {} : { resourceNames: [atom.name] }),
+        verbs: [atom.verb],
+      };
+
+/** Few rules that grant exactly these atoms. The result does not depend on their order. */
+export function rulesOfAtoms(atoms: readonly Atom[]): PolicyRule[] {
+  const fields = ['verbs', 'resourceNames', 'resources', 'nonResourceURLs'] as const;
+  return fields
+    .reduce(mergeBy, atoms.map(ruleOfAtom))
+    .sort((a, b) => compareText(JSON.stringify(a), JSON.stringify(b)));
+}
+
+/** What `wanted` grants beyond `held`. */
+export const uncoveredRules = (held: readonly PolicyRule[], wanted: readonly PolicyRule[]) =>
+  rulesOfAtoms(uncoveredAtoms(held, wanted));

@@ -1,0 +1,101 @@
+import { groupBy, unique } from '../collections';
+import { KINDS, type Kind } from './kinds';
+import { type Binding, type KubeObject, type ObjectOf, type ObjectRef, type Role, refOf } from './objects';
+import { type Edit, Scope } from './scope';
+import { type Identity, implicitGroups, type Subject, subjectOfUser, userNameOf } from './subjects';
+
+export const ANY_NAMESPACE = '*';
+
+const CLUSTER = '';
+const NOTHING = new Scope();
+
+/**
+ * RBAC state at one instant, indexed for evaluation. It is immutable, and a derived snapshot shares every namespace
+ * that did not change, so past, proposed and viewer-limited states are cheap.
+ */
+export class Snapshot {
+  private constructor(private readonly scopes: ReadonlyMap<string, Scope>) {}
+
+  static readonly empty = new Snapshot(new Map());
+
+  static of(objects: Iterable<KubeObject>): Snapshot {
+    return Snapshot.empty.withObjects(objects);
+  }
+
+  with(edits: Iterable<Edit>): Snapshot {
+    const byNamespace = groupBy(edits, ({ ref }) => ref.namespace ?? CLUSTER);
+    if (byNamespace.size === 0) return this;
+    const scopes = new Map(this.scopes);
+    for (const [namespace, ofNamespace] of byNamespace) {
+      const scope = this.scope(namespace).with(ofNamespace);
+      if (scope.isEmpty) scopes.delete(namespace);
+      else scopes.set(namespace, scope);
+    }
+    return new Snapshot(scopes);
+  }
+
+  withObjects(objects: Iterable<KubeObject>): Snapshot {
+    return this.with(Array.from(objects, (object) => ({ ref: refOf(object), object })));
+  }
+
+  /** The cluster scope and these namespaces, less the kinds that `keeps` refuses. */
+  within(namespaces: Iterable<string>, keeps: (kind: Kind, namespace?: string) => boolean = () => true): Snapshot {
+    const kept = (namespace: string) => this.scope(namespace).only((kind) => keeps(kind, namespace || undefined));
+    const scopes = [CLUSTER, ...namespaces].map((namespace) => [namespace, kept(namespace)] as const);
+    return new Snapshot(new Map(scopes.filter(([, scope]) => !scope.isEmpty)));
+  }
+
+  /** No namespace means the cluster scope. Two snapshots return the same Scope where nothing differs. */
+  scope(namespace = CLUSTER): Scope {
+    return this.scopes.get(namespace) ?? NOTHING;
+  }
+
+  /** The namespaces that hold any object. */
+  namespaces(): string[] {
+    return [...this.scopes.keys()].filter((namespace) => namespace !== CLUSTER);
+  }
+
+  get<K extends Kind>(ref: ObjectRef & { kind: K }): ObjectOf<K> | undefined {
+    return this.scope(ref.namespace).get<K>(ref.kind, ref.name);
+  }
+
+  all<K extends Kind>(kind: K): ObjectOf<K>[] {
+    if (!KINDS[kind].namespaced) return this.scope().all(kind);
+    return [...this.scopes.values()].flatMap((scope) => scope.all(kind));
+  }
+
+  count(kind: Kind): number {
+    return [...this.scopes.values()].reduce((sum, scope) => sum + scope.count(kind), 0);
+  }
+
+  /** The scopes whose bindings count for a request in `namespace`, which may be absent or ANY_NAMESPACE. */
+  scopesFor(namespace?: string): Scope[] {
+    if (!namespace) return [this.scope()];
+    const namespaces = namespace === ANY_NAMESPACE ? this.namespaces() : [namespace];
+    return [this.scope(), ...namespaces.map((name) => this.scope(name))];
+  }
+
+  roleOf({ roleRef, metadata }: Binding): Role | undefined {
+    return this.scope(roleRef.kind === 'Role' ? metadata.namespace : CLUSTER).get(roleRef.kind, roleRef.name);
+  }
+
+  bindingsTo(role: ObjectRef): Binding[] {
+    return this.scopesFor(role.namespace ?? ANY_NAMESPACE).flatMap((scope) => scope.bindingsTo(role));
+  }
+
+  /** Members of an OpenShift Group; undefined where the cluster stores no such group. */
+  membersOf(group: string): Subject[] | undefined {
+    const stored = this.scope().get('Group', group);
+    return stored && unique(stored.users ?? []).map(subjectOfUser);
+  }
+
+  /** The subject with its implicit groups, its OpenShift groups and any further ones. */
+  identityOf(subject: Subject, furtherGroups: readonly string[] = []): Identity {
+    const user = userNameOf(subject);
+    const own =
+      user === undefined
+        ? [subject.name]
+        : this.all('Group').flatMap((group) => (group.users?.includes(user) ? [group.metadata.name] : []));
+    return { user, groups: unique([...own, ...furtherGroups, ...implicitGroups(subject)]) };
+  }
+}

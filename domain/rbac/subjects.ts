@@ -1,0 +1,86 @@
+import { unique, uniqueBy } from '../collections';
+import type { Binding, SecurityContextConstraints } from './objects';
+
+export interface Subject {
+  kind: 'User' | 'Group' | 'ServiceAccount';
+  name: string;
+  namespace?: string;
+}
+
+/** What the authorizer sees of a caller. `user` is absent when the question is about any member of a group. */
+export interface Identity {
+  user?: string;
+  groups: readonly string[];
+}
+
+export const MASTERS = 'system:masters';
+export const AUTHENTICATED = 'system:authenticated';
+export const UNAUTHENTICATED = 'system:unauthenticated';
+export const ANONYMOUS = 'system:anonymous';
+export const SERVICE_ACCOUNTS = 'system:serviceaccounts';
+
+const SERVICE_ACCOUNT_USER = /^system:serviceaccount:([^:/]+):([^:/]+)$/;
+
+export const groupSubject = (name: string): Subject => ({ kind: 'Group', name });
+
+export function subjectOfUser(user: string): Subject {
+  const [, namespace, name] = SERVICE_ACCOUNT_USER.exec(user) ?? [];
+  return namespace && name ? { kind: 'ServiceAccount', name, namespace } : { kind: 'User', name: user };
+}
+
+export function userNameOf(subject: Subject): string | undefined {
+  if (subject.kind === 'Group') return undefined;
+  return subject.kind === 'User' ? subject.name : `system:serviceaccount:${subject.namespace}:${subject.name}`;
+}
+
+/** The form of the `subject` parameter, and a unique key. */
+export const subjectKey = ({ kind, name, namespace }: Subject) =>
+  kind === 'ServiceAccount' ? `${kind}/${namespace}/${name}` : `${kind}/${name}`;
+
+/** Reads the `subject` parameter. Text without a kind is a user name, which may itself hold slashes (OIDC). */
+export function parseSubject(text: string): Subject | undefined {
+  const [, kind, rest = ''] = /^(user|group|serviceaccount|sa)\/(.*)$/is.exec(text) ?? [];
+  if (!kind) return subjectOfUser(text);
+  if (!rest) return undefined;
+  if (kind.toLowerCase() === 'user') return subjectOfUser(rest);
+  if (kind.toLowerCase() === 'group') return groupSubject(rest);
+  const [namespace, name, ...extra] = rest.split('/');
+  return namespace && name && extra.length === 0 ? { kind: 'ServiceAccount', name, namespace } : undefined;
+}
+
+/** Whom a binding or an SCC names, each once. */
+export function subjectsOf(object: Binding | SecurityContextConstraints): Subject[] {
+  if (object.kind === 'SecurityContextConstraints') {
+    return [...unique(object.users ?? []).map(subjectOfUser), ...unique(object.groups ?? []).map(groupSubject)];
+  }
+  const subjects = (object.subjects ?? []).flatMap(({ kind, name, namespace }): Subject[] => {
+    if (kind === 'User') return [subjectOfUser(name)];
+    if (kind === 'Group') return [groupSubject(name)];
+    const home = namespace || object.metadata.namespace;
+    return kind === 'ServiceAccount' && home ? [{ kind, name, namespace: home }] : [];
+  });
+  return subjects.length > 1 ? uniqueBy(subjects, subjectKey) : subjects;
+}
+
+/** The groups that authentication adds to everyone who is, or is a member of, this subject. */
+export function implicitGroups(subject: Subject): string[] {
+  const { kind, name } = subject;
+  if (kind === 'ServiceAccount') return [SERVICE_ACCOUNTS, `${SERVICE_ACCOUNTS}:${subject.namespace}`, AUTHENTICATED];
+  if (kind === 'User') return [name === ANONYMOUS ? UNAUTHENTICATED : AUTHENTICATED];
+  if (name === UNAUTHENTICATED) return [];
+  return name.startsWith(`${SERVICE_ACCOUNTS}:`) ? [SERVICE_ACCOUNTS, AUTHENTICATED] : [AUTHENTICATED];
+}
+
+/** Every subject through which a binding can reach this identity. */
+export const subjectsOfIdentity = ({ user, groups }: Identity): Subject[] => [
+  ...(user === undefined ? [] : [subjectOfUser(user)]),
+  ...groups.map(groupSubject),
+];
+
+const WIDE_GROUP = /^system:(masters|authenticated(:oauth)?|unauthenticated|serviceaccounts(:.*)?)$/;
+
+/** The platform's own components. Groups that take in people or workloads are never folded away as built-in. */
+export function isBuiltInSubject({ kind, name, namespace = '' }: Subject): boolean {
+  if (kind === 'ServiceAccount') return namespace === 'kube-system' || namespace.startsWith('openshift-');
+  return name.startsWith('system:') && name !== ANONYMOUS && !WIDE_GROUP.test(name);
+}

@@ -1,0 +1,19 @@
+const numbers = new Intl.NumberFormat('en');
+const conjunction = new Intl.ListFormat('en-GB', { type: 'conjunction' });
+const disjunction = new Intl.ListFormat('en-GB', { type: 'disjunction' });
+
+export const count = (n: number, singular: string, plural = `${singular}s`) =>
+  `${numbers.format(n)} ${n === 1 ? singular : plural}`;
+
+export const anyOf = (words: readonly string[]) => disjunction.format(words);
+
+/** "a, b and c", or "a, b, c and 4 more" past `most`. */
+export const allOf = (words: readonly string[], most = Number.POSITIVE_INFINITY) =>
+  conjunction.format(
+    words.length > most ? [...words.slice(0, most), `${numbers.format(words.length - most)} more`] : words,
+  );
+
+export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Code-unit order: the same on every machine, which keeps pages and exports stable. */
+export const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);

@@ -1,0 +1,8 @@
+/** @type {import('next').NextConfig} */
+export default {
+  // Next.js freezes this into the pages, so it is a build setting, not a run-time one.
+  basePath: process.env.ROLECALL_BASE_PATH ?? '',
+  poweredByHeader: false,
+  images: { unoptimized: true },
+  turbopack: { root: import.meta.dirname },
+};

@@ -1,0 +1,19 @@
+import { rmSync } from 'node:fs';
+import { build } from 'esbuild';
+import { globSync } from 'tinyglobby';
+
+rmSync('dist', { recursive: true, force: true });
+await build({
+  entryPoints: ['server/cli/main.ts', ...globSync('server/**/*.worker.ts')],
+  entryNames: '[name]',
+  outdir: 'dist',
+  bundle: true,
+  // Commands import what they need on demand, so a question does not pay for loading the web server.
+  splitting: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'esm',
+  packages: 'external',
+  define: { 'process.env.ROLECALL_BASE_PATH': JSON.stringify(process.env.ROLECALL_BASE_PATH ?? '') },
+  logLevel: 'warning',
+});
