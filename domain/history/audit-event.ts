@@ -1,0 +1,143 @@
+import type { AccessRequest } from '../rbac/rules';
+import type { Instant } from './time';
+
+/** Who sent a request. Authorization applied to `impersonated` where there is one. */
+export interface Caller {
+  user: string;
+  groups: string[];
+  impersonated?: { user: string; groups: string[] };
+  userAgent?: string;
+  sourceIPs?: string[];
+}
+
+/** One answered request, whichever log format it came from. */
+export interface AuditEvent extends Caller {
+  /** Clients can choose it, so only `id` and `receivedAt` together identify a request. */
+  id: string;
+  receivedAt: Instant;
+  completedAt: Instant;
+  /** False for the line that a watch or an exec logs as it starts. The same request may follow, complete. */
+  complete: boolean;
+  /** What the authorizer saw: a create has no name, and a cluster-scoped object no namespace. */
+  request: AccessRequest;
+  /** The event's objectRef, whose blanks the API server fills from the request body. */
+  target: { name?: string; namespace?: string; uid?: string; resourceVersion?: string };
+  uri: string;
+  /** The HTTP status. Judge success by this: an escalation refusal has the decision "allow". */
+  code: number;
+  decision?: 'allow' | 'forbid';
+  /** The authorizer's reason. */
+  reason?: string;
+  /** The text of a failure. */
+  message?: string;
+  /** The UID that the answer to a delete names. */
+  deletedUid?: string;
+  requestObject?: unknown;
+  responseObject?: unknown;
+}
+
+interface NativeUser {
+  username?: string;
+  groups?: string[] | null;
+}
+
+/** An audit.k8s.io Event, v1 or v1beta1. Readers of other formats build one of these. */
+export interface NativeAuditEvent {
+  auditID?: string;
+  stage?: string;
+  verb?: string;
+  requestURI?: string;
+  user?: NativeUser | null;
+  impersonatedUser?: NativeUser | null;
+  sourceIPs?: string[] | null;
+  userAgent?: string;
+  objectRef?: {
+    apiGroup?: string;
+    resource?: string;
+    subresource?: string;
+    name?: string;
+    namespace?: string;
+    uid?: string;
+    resourceVersion?: string;
+  } | null;
+  responseStatus?: { code?: number; message?: string; details?: { uid?: string } | null } | null;
+  requestObject?: unknown;
+  responseObject?: unknown;
+  requestReceivedTimestamp?: string;
+  stageTimestamp?: string;
+  /** The first v1beta1 servers wrote only this. */
+  timestamp?: string;
+  annotations?: Record<string, string> | null;
+}
+
+/** PostgreSQL cannot store a NUL, and a client can put one in a path. */
+const text = (value: unknown) =>
+  typeof value !== 'string' || !value ? undefined : value.includes('\0') ? value.replaceAll('\0', '\uFFFD') : value;
+
+const texts = (value: unknown) => (Array.isArray(value) ? value.map(text).filter((item) => item !== undefined) : []);
+
+const MICROSECONDS = /\.\d{3}(\d{1,3})/;
+
+/** Date.parse drops the microseconds, which order the requests of one millisecond. */
+function instantOf(timestamp: unknown): Instant {
+  if (typeof timestamp !== 'string') return Number.NaN;
+  const digits = MICROSECONDS.exec(timestamp)?.[1] ?? '';
+  return Date.parse(timestamp) + Number(digits) / 10 ** digits.length;
+}
+
+function requestOf(verb: string, uri: string, { objectRef }: NativeAuditEvent): AccessRequest {
+  const query = uri.indexOf('?');
+  const path = query < 0 ? uri : uri.slice(0, query);
+  const resource = text(objectRef?.resource);
+  if (!objectRef || !resource) return { verb, path };
+  const subresource = text(objectRef.subresource);
+  return {
+    verb,
+    group: text(objectRef.apiGroup) ?? '',
+    resource,
+    subresource,
+    name: verb === 'create' && !subresource ? undefined : text(objectRef.name),
+    namespace: !path || path.includes('/namespaces/') ? text(objectRef.namespace) : undefined,
+  };
+}
+
+/** "unanswered" is the RequestReceived stage, which tells nothing yet. "malformed" lacks a verb or a time. */
+export function toAuditEvent(native: NativeAuditEvent): AuditEvent | 'unanswered' | 'malformed' {
+  if (native.stage === 'RequestReceived') return 'unanswered';
+  const { objectRef, responseStatus, annotations, impersonatedUser } = native;
+  const verb = text(native.verb);
+  const receivedAt = instantOf(native.requestReceivedTimestamp ?? native.timestamp ?? native.stageTimestamp);
+  if (!verb || !(receivedAt >= 0)) return 'malformed';
+  const uri = text(native.requestURI) ?? '';
+  const impersonated = text(impersonatedUser?.username);
+  const decision = annotations?.['authorization.k8s.io/decision'];
+  return {
+    id: text(native.auditID) ?? '',
+    receivedAt,
+    completedAt: Math.max(receivedAt, instantOf(native.stageTimestamp) || receivedAt),
+    complete: native.stage !== 'ResponseStarted',
+    user: text(native.user?.username) ?? '',
+    groups: texts(native.user?.groups),
+    impersonated: impersonated ? { user: impersonated, groups: texts(impersonatedUser?.groups) } : undefined,
+    userAgent: text(native.userAgent),
+    sourceIPs: texts(native.sourceIPs),
+    request: requestOf(verb, uri, native),
+    target: {
+      name: text(objectRef?.name),
+      namespace: text(objectRef?.namespace),
+      uid: text(objectRef?.uid),
+      resourceVersion: text(objectRef?.resourceVersion),
+    },
+    uri,
+    code: Number.isInteger(responseStatus?.code) ? Number(responseStatus?.code) : 0,
+    decision: decision === 'allow' || decision === 'forbid' ? decision : undefined,
+    reason: text(annotations?.['authorization.k8s.io/reason']),
+    message: text(responseStatus?.message),
+    deletedUid: text(responseStatus?.details?.uid),
+    requestObject: native.requestObject,
+    responseObject: native.responseObject,
+  };
+}
+
+/** The user whose permissions the request used. */
+export const actingUser = (caller: Caller) => caller.impersonated?.user ?? caller.user;

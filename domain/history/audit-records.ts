@@ -1,0 +1,88 @@
+import type { Kind } from '../rbac/kinds';
+import type { KubeObject } from '../rbac/objects';
+import type { AccessRequest } from '../rbac/rules';
+import type { Caller } from './audit-event';
+import type { Interval } from './coverage';
+import type { Instant } from './time';
+
+export const WRITE_VERBS = ['create', 'update', 'patch', 'delete', 'deletecollection'] as const;
+export type WriteVerb = (typeof WRITE_VERBS)[number];
+
+/** A request to write an object of a recorded kind, whatever came of it. */
+export interface AuditWrite extends Caller {
+  auditID: string;
+  receivedAt: Instant;
+  /** When it was answered. A change took effect between `receivedAt` and this. */
+  at: Instant;
+  verb: WriteVerb;
+  kind: Kind;
+  namespace?: string;
+  /** Without bodies, a deletecollection and a create with generateName have none. With bodies, each item is a write. */
+  name?: string;
+  code: number;
+  dryRun: boolean;
+  /** The field manager that the request declared, or that its user agent implies. */
+  manager?: string;
+  /** A namespace that the manifest set on a cluster-scoped object. */
+  strayNamespace?: string;
+  /** The label and field selectors of a deletecollection. */
+  selector?: { labels?: string; fields?: string };
+  uid?: string;
+  /** The resourceVersion that a PUT sent: that of the revision before. */
+  sentVersion?: string;
+  /** The resourceVersion in the response. A write that changed nothing returns the existing one. */
+  resultVersion?: string;
+  /** The object in the response. */
+  object?: KubeObject;
+}
+
+/** A request that was answered with 403. */
+export interface AuditRefusal extends Caller {
+  auditID: string;
+  at: Instant;
+  request: AccessRequest;
+  /** The name in the body of a create, which the authorizer does not see. */
+  objectName?: string;
+  /** "allow" when something after the authorizer refused: the escalation check, or admission. */
+  decision?: 'allow' | 'forbid';
+  reason?: string;
+  /** As the client saw it. Old servers and some managed logs leave it out. */
+  message?: string;
+  /** The role that a refused binding named, where the log has bodies. The message omits it. */
+  roleRef?: { kind: 'Role' | 'ClusterRole'; name: string };
+}
+
+/** Uses are counted per hour, so that a window of time can be asked for. */
+export const TALLY_BUCKET = 3_600_000;
+
+/** How often one identity made one authorized request, whatever the status: a 404 needed the permission too. */
+export interface UseTally {
+  /** The user whose permissions were used. */
+  user: string;
+  /** The real caller, when `user` was impersonated. Such a request is not `user`'s own. */
+  impersonator?: string;
+  request: AccessRequest;
+  count: number;
+  first: Instant;
+  last: Instant;
+}
+
+/** A group that authentication gave a user, as the log shows it. Groups claimed by impersonation are not among them. */
+export interface RecordedGroup {
+  user: string;
+  group: string;
+  first: Instant;
+  last: Instant;
+}
+
+/** What the audit log of a cluster covers. */
+export interface AuditWindow extends Interval {
+  /** The stretches with events, oldest first. Between them the log is silent or missing. */
+  intervals: Interval[];
+  /** Whether use was tallied at all: `import --no-usage` keeps only writes and refusals. */
+  hasUsage: boolean;
+  /** Whether any authorized get, list or watch was tallied. Without one, the audit policy omits reads. */
+  hasReads: boolean;
+}
+
+export const succeeded = ({ code, dryRun }: AuditWrite) => code >= 200 && code < 300 && !dryRun;
