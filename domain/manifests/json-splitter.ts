@@ -1,0 +1,141 @@
+import type { DocumentListener, Splitter } from './documents';
+import { describeSize, READ_LIMITS } from './limits';
+
+/** The keys under which Kubernetes and the clouds' log exports hold their long arrays. */
+const LIST_KEY = /"(items|records|events|logEvents)"\s*:\s*$/;
+const LONGEST_LIST_KEY = 64;
+
+const [NEWLINE, QUOTE, HASH, BACKSLASH] = [10, 34, 35, 92];
+const isOpener = (code: number) => code === 123 || code === 91;
+const isCloser = (code: number) => code === 125 || code === 93;
+
+export const looksLikeJson = (text: string) => /^(\s*#.*\n)*\s*(\[\s*)?(\{\s*["}]|\]\s*$)/.test(text);
+
+/** Text being gathered for one call of JSON.parse. */
+interface Piece {
+  text: string;
+  line: number;
+  isTooLarge?: boolean;
+}
+
+/**
+ * Finds the ends of JSON values that follow one another, and of the items of their long arrays, and leaves the parsing
+ * to JSON.parse. A broken item then costs only itself, and a dump of any size needs the memory of one object.
+ */
+export class JsonSplitter implements Splitter {
+  #line = 1;
+  #depth = 0;
+  #within: 'structure' | 'string' | 'escape' | 'comment' = 'structure';
+  /** The depth of the items of the array that is being split, or 0. */
+  #itemDepth = 0;
+  #outer: Piece | undefined;
+  #item: Piece | undefined;
+  #strayLine = 0;
+
+  constructor(private readonly listener: DocumentListener) {}
+
+  push(text: string) {
+    let from = 0;
+    const gatherUpTo = (end: number) => {
+      this.#gather(text.slice(from, end));
+      from = end;
+    };
+    for (let at = 0; at < text.length; at++) {
+      const code = text.charCodeAt(at);
+      if (code === NEWLINE) {
+        this.#line++;
+        if (this.#within === 'comment') from = at;
+        // No string spans lines, so a missing quote need not swallow the rest of the file.
+        this.#within = 'structure';
+      } else if (this.#within === 'string') {
+        if (code === QUOTE) this.#within = 'structure';
+        else if (code === BACKSLASH) this.#within = 'escape';
+      } else if (this.#within === 'escape') this.#within = 'string';
+      else if (code <= 32 || this.#within === 'comment') continue;
+      else if (code === HASH) {
+        gatherUpTo(at);
+        this.#within = 'comment';
+      } else if (isOpener(code)) {
+        if (this.#depth <= 1 || this.#depth === this.#itemDepth) gatherUpTo(at);
+        if (this.#open(text.charAt(at))) from = at + 1;
+      } else if (this.#depth === 0) this.#stray(text.charAt(at));
+      else if (code === QUOTE) this.#within = 'string';
+      else if (isCloser(code)) {
+        if (this.#depth <= this.#itemDepth + 1) gatherUpTo(at + 1);
+        this.#close();
+      }
+    }
+    if (this.#within !== 'comment') gatherUpTo(text.length);
+  }
+
+  end() {
+    const outer = this.#outer;
+    if (!outer) return;
+    const skipped = this.#item ? ' Its last item was skipped.' : '';
+    const message = `the JSON that starts at line ${outer.line} never ends, so it is cut off.${skipped}`;
+    this.listener.warn('cut-off', (this.#item ?? outer).line, message);
+    // What stood ahead of the items may say what kind they are.
+    if (this.#itemDepth === 2) this.#emit({ ...outer, text: `${outer.text}}` }, false);
+  }
+
+  #gather(text: string) {
+    const piece = this.#itemDepth ? this.#item : this.#outer;
+    if (!piece || piece.isTooLarge) return;
+    piece.text += text;
+    if (piece.text.length > READ_LIMITS.documentBytes) {
+      this.#refuse(piece, `of more than ${describeSize(READ_LIMITS.documentBytes)}`);
+    }
+  }
+
+  #refuse(piece: Piece | undefined, why: string) {
+    if (!piece || piece.isTooLarge) return;
+    this.listener.warn('too-large', piece.line, `skipped a document ${why}.`);
+    Object.assign(piece, { text: '', isTooLarge: true });
+  }
+
+  /** True when it opens an array to split. */
+  #open(bracket: string) {
+    const depth = this.#depth++;
+    if (depth === 0) this.#outer = { text: '', line: this.#line };
+    else if (depth === this.#itemDepth) this.#item = { text: '', line: this.#line };
+    else if (depth > READ_LIMITS.nesting) {
+      this.#refuse(this.#item ?? this.#outer, `nested more than ${READ_LIMITS.nesting} levels deep`);
+    }
+    if (bracket !== '[' || this.#itemDepth || depth > 1) return false;
+    if (depth === 1 && !LIST_KEY.test(this.#outer?.text.slice(-LONGEST_LIST_KEY) ?? '')) return false;
+    this.#gather('[]');
+    this.#itemDepth = this.#depth;
+    return true;
+  }
+
+  #close() {
+    const depth = --this.#depth;
+    if (this.#item && depth === this.#itemDepth) {
+      this.#emit(this.#item, true);
+      this.#item = undefined;
+    }
+    if (depth < this.#itemDepth) this.#itemDepth = 0;
+    if (this.#outer && depth === 0) {
+      this.#emit(this.#outer, false);
+      this.#outer = undefined;
+    }
+  }
+
+  #stray(character: string) {
+    if (',-\uFEFF'.includes(character) || this.#strayLine === this.#line) return;
+    this.#strayLine = this.#line;
+    this.listener.warn('unreadable', this.#line, 'skipped text that is not JSON.');
+  }
+
+  #emit({ text, line, isTooLarge }: Piece, isItem: boolean) {
+    let value: unknown;
+    try {
+      if (!isTooLarge) value = JSON.parse(text);
+    } catch (error) {
+      const position = Number(/at position (\d+)/.exec(String(error))?.[1] ?? 0);
+      const errorLine = line + text.slice(0, position).split('\n').length - 1;
+      this.listener.warn('unreadable', errorLine, 'skipped a document that is not valid JSON.');
+    }
+    this.listener.document({ value, line, isItem });
+  }
+}
