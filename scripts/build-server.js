@@ -13,7 +13,12 @@ await build({
   platform: 'node',
   target: 'node20',
   format: 'esm',
-  packages: 'external',
+  // Libraries are bundled, because loading client-node's thousand files one by one takes over a second.
+  // These stay out: they load native code, workers or files of their own.
+  external: ['next', 'libsql', 'pg', 'pino'],
+  banner: {
+    js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
+  },
   define: { 'process.env.ROLECALL_BASE_PATH': JSON.stringify(process.env.ROLECALL_BASE_PATH ?? '') },
   logLevel: 'warning',
 });

@@ -24,13 +24,16 @@ export interface NewRevision {
   manager?: string;
 }
 
+/** A revision is in force from its `at` until the next one of its name, in the order of `at`, then `seq`. */
 export interface Revision extends NewRevision {
   seq: number;
   cluster: string;
   ref: ObjectRef;
-  /** When the next revision of the name took over. Absent on the latest. */
-  validUntil?: Instant;
 }
 
 /** A revision that no one saw happen, deduced by comparing two lists. */
 export const isInferred = (revision: NewRevision) => revision.source === 'listed' && !revision.baseline;
+
+/** The object as it stood after this revision. */
+export const stateAfter = (revision: NewRevision | undefined) =>
+  revision?.type === 'deleted' ? undefined : revision?.object;

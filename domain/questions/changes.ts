@@ -46,4 +46,5 @@ export const watchParameters = z.object({
   kind: changesQuestion.parameters.shape.kind,
   after: p.wholeNumber(0).optional().describe('Start after this seq. The Last-Event-ID header overrides it.'),
   initial: p.flag('Start with a "created" event for every object that exists, as a mirror needs.'),
+  signals: p.flag('Send no changes, only a "changed" event when any answer may have moved.'),
 });

@@ -21,7 +21,9 @@ export interface Decision extends Holding {
   unresolved: UnresolvedBinding[];
 }
 
-const isNameless = (request: AccessRequest) => !isPathRequest(request) && !request.name;
+/** A deletecollection never carries a name, so a rule with names cannot serve it. */
+const mayStillBeNamed = (request: AccessRequest) =>
+  !isPathRequest(request) && !request.name && request.verb !== 'deletecollection';
 
 /** A request for a Namespace is authorized inside that namespace, so a RoleBinding elsewhere cannot grant it. */
 function reaches(request: AccessRequest, bindingNamespace: string | undefined, rule: PolicyRule): boolean {
@@ -31,7 +33,7 @@ function reaches(request: AccessRequest, bindingNamespace: string | undefined, r
 }
 
 const bearsOn = (rule: PolicyRule, request: AccessRequest) =>
-  isNameless(request) ? ruleAllowsSomeName(rule, request) : ruleAllows(rule, request);
+  mayStillBeNamed(request) ? ruleAllowsSomeName(rule, request) : ruleAllows(rule, request);
 
 function holdingOf(grants: Grant[], request: AccessRequest): Holding {
   if (grants.length === 0 || grants.some(({ rule }) => ruleAllows(rule, request))) return { grants };

@@ -1,0 +1,73 @@
+import type { ApiResource } from '../rbac/discovery';
+import { ALL_KINDS, type Kind, OPENSHIFT_KINDS, RBAC_KINDS } from '../rbac/kinds';
+import { gapsIn, type Interval, type WatchState } from './coverage';
+import type { Instant } from './time';
+
+export interface KindWatch {
+  state: WatchState;
+  /** The cause and the remedy, in one line. */
+  problem?: string;
+  resourceVersion?: string;
+  /** Oldest first. Each ends when the watch was last known to be alive. */
+  covered: Interval[];
+}
+
+/** What is known about the recording of one cluster. */
+export interface ClusterRecord {
+  name: string;
+  /** Absent for a cluster made only of files. */
+  server?: string;
+  discovery?: ApiResource[];
+  /** Sentences that make every answer incomplete. */
+  caveats: string[];
+  /** Some process is recording until then, unless it has died. */
+  leaseUntil: Instant;
+  watches: Partial<Record<Kind, KindWatch>>;
+}
+
+export const wasWatched = (record: ClusterRecord) => record.server !== undefined;
+
+/** A recorder that was killed cannot say so, and leaves its last state behind. */
+export function watchState(record: ClusterRecord, kind: Kind, now: Instant): WatchState {
+  const state = record.watches[kind]?.state ?? 'stopped';
+  return record.leaseUntil > now || state === 'forbidden' ? state : 'stopped';
+}
+
+/** OpenShift's kinds are no loss to a cluster that has never shown them. */
+export function expectedKinds(record: ClusterRecord, among: readonly Kind[] = ALL_KINDS): Kind[] {
+  return among.filter((kind) => {
+    const watch = record.watches[kind];
+    const isServed = record.discovery?.some(
+      (resource) => resource.kind === kind && resource.group.endsWith('.openshift.io'),
+    );
+    return !OPENSHIFT_KINDS.includes(kind) || isServed || watch?.resourceVersion || watch?.state === 'forbidden';
+  });
+}
+
+export function coveredIntervals(record: ClusterRecord, kind: Kind, now: Instant): Interval[] {
+  const covered = record.watches[kind]?.covered ?? [];
+  const last = covered.at(-1);
+  const isOpen = ['watching', 'unserved'].includes(watchState(record, kind, now));
+  return last && isOpen ? covered.with(-1, { since: last.since, until: Infinity }) : covered;
+}
+
+export const gapsOf = (record: ClusterRecord, kinds: readonly Kind[], now: Instant) =>
+  gapsIn(
+    expectedKinds(record, kinds).flatMap((kind) =>
+      coveredIntervals(record, kind, now).map((interval) => ({ ...interval, kind })),
+    ),
+  );
+
+export function watchedSince(record: ClusterRecord, kinds: readonly Kind[] = RBAC_KINDS): Instant | undefined {
+  const starts = kinds.flatMap((kind) => record.watches[kind]?.covered[0]?.since ?? []);
+  return starts.length > 0 ? Math.min(...starts) : undefined;
+}
+
+export function clusterState(record: ClusterRecord, now: Instant) {
+  if (!wasWatched(record)) return 'files';
+  if (record.leaseUntil <= now) return 'stopped';
+  const states = ALL_KINDS.map((kind) => watchState(record, kind, now));
+  if (states.includes('syncing')) return 'syncing';
+  const rbacStates = RBAC_KINDS.map((kind) => watchState(record, kind, now));
+  return rbacStates.includes('failing') || !rbacStates.includes('watching') ? 'unreachable' : 'live';
+}

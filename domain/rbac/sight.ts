@@ -1,0 +1,34 @@
+import type { Instant } from '../history/time';
+import { ALL_KINDS, type Kind } from './kinds';
+import type { ObjectRef } from './objects';
+
+/** Everything, or some namespaces, each from the time at which it was last created. */
+export type Visibility = 'all' | ReadonlyMap<string, Instant>;
+
+/** What one viewer may see of one cluster. Caches are keyed on the object, so reuse it while the rights hold. */
+export interface Sight {
+  kinds: Record<Kind, Visibility>;
+  /** Who made requests: actors, refusals and use. */
+  audit: boolean;
+  /** May add evidence to the cluster. */
+  imports: boolean;
+}
+
+export const FULL_SIGHT: Sight = {
+  kinds: Object.fromEntries(ALL_KINDS.map((kind) => [kind, 'all'])) as Sight['kinds'],
+  audit: true,
+  imports: true,
+};
+
+export const seesEveryObject = (sight: Sight) => ALL_KINDS.every((kind) => sight.kinds[kind] === 'all');
+
+export function sees(sight: Sight, { kind, namespace }: Omit<ObjectRef, 'name'>, at: Instant = Infinity): boolean {
+  const visibility = sight.kinds[kind];
+  if (visibility === 'all') return true;
+  const since = visibility.get(namespace ?? '');
+  return since !== undefined && since <= at;
+}
+
+/** The namespaces in which some kind is visible by name. */
+export const namedNamespaces = (sight: Sight) =>
+  new Set(Object.values(sight.kinds).flatMap((visibility) => (visibility === 'all' ? [] : [...visibility.keys()])));

@@ -1,0 +1,52 @@
+import { chunks } from '@/domain/collections';
+import type { NewRevision } from '@/domain/history/revision';
+import { refKey } from '@/domain/rbac/objects';
+import { toRow } from './revision-rows';
+import type { RevisionRow } from './schema';
+import { ROWS_PER_STATEMENT, type Write } from './store';
+
+async function advanceHeads({ db }: Write, rows: readonly RevisionRow[]): Promise<void> {
+  const latest = new Map<string, RevisionRow>();
+  for (const row of rows) if (row.at >= (latest.get(refKey(row))?.at ?? -Infinity)) latest.set(refKey(row), row);
+  if (latest.size === 0) return;
+  await db
+    .insertInto('heads')
+    .values(
+      [...latest.values()].map(({ cluster, kind, namespace, name, seq, at }) => ({
+        cluster,
+        kind,
+        namespace,
+        name,
+        seq,
+        at,
+      })),
+    )
+    .onConflict((conflict) =>
+      conflict
+        .columns(['cluster', 'kind', 'namespace', 'name'])
+        .doUpdateSet((eb) => ({ seq: eb.ref('excluded.seq'), at: eb.ref('excluded.at') }))
+        .whereRef('excluded.at', '>=', 'heads.at'),
+    )
+    .execute();
+}
+
+/** Stores revisions of any age, in any order. One that is stored already, at the same time, is passed over. */
+export async function appendRevisions(write: Write, cluster: string, revisions: readonly NewRevision[]): Promise<void> {
+  for (const chunk of chunks(revisions, ROWS_PER_STATEMENT)) {
+    const bodies = new Map<string, string>();
+    const rows = chunk.map((revision, index) => toRow(cluster, write.log.seq + index + 1, revision, bodies));
+    await write.bodies.save(write.db, bodies);
+    const inserted = await write.db
+      .insertInto('revisions')
+      .values(rows)
+      .onConflict((conflict) => conflict.doNothing())
+      .returning('seq')
+      .execute();
+    const stored = new Set(inserted.map(({ seq }) => seq));
+    await advanceHeads(
+      write,
+      rows.filter(({ seq }) => stored.has(seq)),
+    );
+    write.log.seq = Math.max(write.log.seq, ...stored);
+  }
+}

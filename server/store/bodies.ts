@@ -1,0 +1,48 @@
+import { hash } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import { chunks } from '@/domain/collections';
+import type { Database } from './schema';
+
+const BODIES_PER_STATEMENT = 500;
+const CACHED_CHARACTERS = 16_000_000;
+
+/** 132 bits of SHA-256: short enough to repeat in every row, and too long for anyone to forge a collision. */
+export const hashOf = (text: string) => hash('sha256', text, 'base64url').slice(0, 22);
+
+/** JSON values stored once under their hash. Equal bodies share one parsed value, so never alter one. */
+export class Bodies {
+  readonly #parsed = new LRUCache<string, object>({ maxSize: CACHED_CHARACTERS });
+
+  async save(db: Database, jsonByHash: ReadonlyMap<string, string>): Promise<void> {
+    for (const chunk of chunks([...jsonByHash], BODIES_PER_STATEMENT)) {
+      await db
+        .insertInto('bodies')
+        .values(chunk.map(([hash, json]) => ({ hash, json })))
+        .onConflict((conflict) => conflict.doNothing())
+        .execute();
+    }
+    // Every reader is about to ask for these.
+    for (const [hash, json] of jsonByHash) if (!this.#parsed.has(hash)) this.#parse(hash, json);
+  }
+
+  async load(db: Database, hashes: Iterable<string>): Promise<Map<string, object>> {
+    const found = new Map<string, object>();
+    const missing: string[] = [];
+    for (const hash of new Set(hashes)) {
+      const body = this.#parsed.get(hash);
+      if (body) found.set(hash, body);
+      else missing.push(hash);
+    }
+    for (const chunk of chunks(missing, BODIES_PER_STATEMENT)) {
+      const rows = await db.selectFrom('bodies').selectAll().where('hash', 'in', chunk).execute();
+      for (const { hash, json } of rows) found.set(hash, this.#parse(hash, json));
+    }
+    return found;
+  }
+
+  #parse(hash: string, json: string): object {
+    const body: object = JSON.parse(json);
+    this.#parsed.set(hash, body, { size: json.length });
+    return body;
+  }
+}

@@ -1,0 +1,63 @@
+import { groupBy, unique } from '@/domain/collections';
+import type { ClusterRecord, KindWatch } from '@/domain/history/cluster-record';
+import type { ApiResource } from '@/domain/rbac/discovery';
+import { hashOf } from './bodies';
+import type { Reader, Write } from './store';
+
+export async function readClusters({ db, bodies }: Reader): Promise<ClusterRecord[]> {
+  const clusters = await db.selectFrom('clusters').selectAll().orderBy('name').execute();
+  const watches = groupBy(await db.selectFrom('watches').selectAll().execute(), ({ cluster }) => cluster);
+  const coverage = groupBy(
+    await db.selectFrom('coverage').selectAll().orderBy('since').execute(),
+    ({ cluster, kind }) => `${kind}/${cluster}`,
+  );
+  const discoveries = await bodies.load(
+    db,
+    clusters.flatMap((row) => row.discovery_hash ?? []),
+  );
+  return clusters.map((row) => ({
+    name: row.name,
+    server: row.server ?? undefined,
+    discovery: discoveries.get(row.discovery_hash ?? '') as ApiResource[] | undefined,
+    caveats: JSON.parse(row.caveats),
+    leaseUntil: row.lease_until,
+    watches: Object.fromEntries(
+      (watches.get(row.name) ?? []).map((watch): [string, KindWatch] => [
+        watch.kind,
+        {
+          state: watch.state,
+          problem: watch.problem ?? undefined,
+          resourceVersion: watch.resource_version ?? undefined,
+          covered: (coverage.get(`${watch.kind}/${row.name}`) ?? []).map(({ since, until }) => ({ since, until })),
+        },
+      ]),
+    ),
+  }));
+}
+
+/** Creates the cluster if it is new, and adds to its caveats. */
+export async function ensureCluster({ db, log }: Write, name: string, caveats: readonly string[] = []): Promise<void> {
+  const stored = await db.selectFrom('clusters').select('caveats').where('name', '=', name).executeTakeFirst();
+  const merged = JSON.stringify(unique([...JSON.parse(stored?.caveats ?? '[]'), ...caveats]).sort());
+  if (stored?.caveats === merged) return;
+  await db
+    .insertInto('clusters')
+    .values({ name, caveats: merged, lease_epoch: 0, lease_until: 0 })
+    .onConflict((conflict) => conflict.column('name').doUpdateSet({ caveats: merged }))
+    .execute();
+  log.version++;
+}
+
+export async function saveDiscovery({ db, bodies, log }: Write, cluster: string, resources: readonly ApiResource[]) {
+  const json = JSON.stringify(resources);
+  const hash = hashOf(json);
+  const stored = await db
+    .selectFrom('clusters')
+    .select('discovery_hash')
+    .where('name', '=', cluster)
+    .executeTakeFirst();
+  if (stored?.discovery_hash === hash) return;
+  await bodies.save(db, new Map([[hash, json]]));
+  await db.updateTable('clusters').set({ discovery_hash: hash }).where('name', '=', cluster).execute();
+  log.version++;
+}

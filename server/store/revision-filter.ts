@@ -1,0 +1,80 @@
+import { type Expression, type SqlBool, sql } from 'kysely';
+import type { ChangeType } from '@/domain/history/revision';
+import type { Instant } from '@/domain/history/time';
+import { ALL_KINDS, type Kind } from '@/domain/rbac/kinds';
+import { type ObjectRef, refKey } from '@/domain/rbac/objects';
+import { type Sight, seesEveryObject, type Visibility } from '@/domain/rbac/sight';
+import type { Database } from './schema';
+
+/** A place in the order of history. */
+export interface Position {
+  at: Instant;
+  seq: number;
+}
+
+export interface RevisionFilter {
+  cluster: string;
+  sight: Sight;
+  object?: ObjectRef;
+  objects?: readonly ObjectRef[];
+  kinds?: readonly Kind[];
+  namespace?: string;
+  name?: string;
+  manager?: string;
+  type?: ChangeType;
+  seq?: number;
+  /** Leaves out states that were only found, by a first list or in a dump. */
+  changesOnly?: boolean;
+  /** A change with a window counts if any of it lies between `since` and `until`. */
+  since?: Instant;
+  until?: Instant;
+  before?: Position;
+}
+
+// Literals rather than parameters: a list of thousands would pass the limit on bound values.
+const literals = (values: Iterable<string>) => sql.join(Array.from(values, (value) => sql.lit(value)));
+
+function isVisible(visibility: Visibility): Expression<SqlBool> {
+  if (visibility === 'all') return sql`true`;
+  if (visibility.size === 0) return sql`false`;
+  const starts = Array.from(
+    visibility,
+    ([namespace, since]) => sql`when ${sql.lit(namespace)} then ${sql.lit(Math.max(since, 0))}`,
+  );
+  return sql`namespace in (${literals(visibility.keys())}) and at >= case namespace ${sql.join(starts, sql` `)} end`;
+}
+
+export function selectRevisions(db: Database, filter: RevisionFilter) {
+  const { sight, object, objects, kinds, since, until, before } = filter;
+  let query = db.selectFrom('revisions').where('cluster', '=', filter.cluster);
+  if (!seesEveryObject(sight)) {
+    const perKind = ALL_KINDS.map((kind) => sql`(kind = ${sql.lit(kind)} and ${isVisible(sight.kinds[kind])})`);
+    query = query.where(sql<SqlBool>`(${sql.join(perKind, sql` or `)})`);
+  }
+  if (object) {
+    query = query
+      .where('kind', '=', object.kind)
+      .where('namespace', '=', object.namespace ?? '')
+      .where('name', '=', object.name);
+  }
+  if (objects) {
+    query = query.where(
+      sql<SqlBool>`kind || '/' || namespace || '/' || name in (${literals(['', ...objects.map(refKey)])})`,
+    );
+  }
+  // The concatenation keeps SQLite from preferring the index by name, which cannot give the order of time.
+  if (kinds) query = query.where(sql<SqlBool>`kind || '' in (${literals(kinds)})`);
+  for (const column of ['namespace', 'name', 'manager', 'type', 'seq'] as const) {
+    const value = filter[column];
+    if (value !== undefined) query = query.where(column, '=', value);
+  }
+  // A literal, so that the partial indexes apply.
+  if (filter.changesOnly) query = query.where('baseline', '=', sql.lit(0));
+  if (since !== undefined) query = query.where('at', '>=', since);
+  if (until !== undefined) query = query.where(sql<SqlBool>`coalesce(not_before, at) <= ${until}`);
+  if (before)
+    query = query
+      .where('at', '<=', before.at)
+      .where((eb) => eb.or([eb('at', '<', before.at), eb('seq', '<', before.seq)]));
+  return query;
+}

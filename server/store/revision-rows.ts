@@ -1,0 +1,88 @@
+import type { NewRevision, Revision } from '@/domain/history/revision';
+import { type KubeObject, type ManagedFieldsEntry, type ObjectMeta, objectRef } from '@/domain/rbac/objects';
+import { hashOf } from './bodies';
+import type { RevisionRow } from './schema';
+import type { Reader } from './store';
+
+/**
+ * Splits an object into what changes with every write, which goes in the row, and three bodies that mostly repeat:
+ * content, other metadata, and managedFields without times. A hot loop then costs a small row a write.
+ */
+export function toRow(cluster: string, seq: number, revision: NewRevision, bodies: Map<string, string>): RevisionRow {
+  const { metadata, ...content } = revision.object;
+  const { name, namespace, uid, resourceVersion, creationTimestamp, managedFields, ...otherMetadata } = metadata;
+  const body = (value: object) => {
+    const json = JSON.stringify(value);
+    const hash = hashOf(json);
+    bodies.set(hash, json);
+    return hash;
+  };
+  const hashes = {
+    content_hash: body(content),
+    metadata_hash: body(otherMetadata),
+    fields_hash: managedFields ? body(managedFields.map(({ time: _time, ...entry }) => entry)) : null,
+  };
+  return {
+    seq,
+    cluster,
+    kind: content.kind,
+    namespace: namespace ?? '',
+    name,
+    at: revision.at,
+    not_before: revision.notBefore ?? null,
+    type: revision.type,
+    source: revision.source,
+    baseline: revision.baseline ? 1 : 0,
+    manager: revision.manager ?? null,
+    uid: uid ?? null,
+    resource_version: resourceVersion ?? null,
+    creation_timestamp: creationTimestamp ?? null,
+    ...hashes,
+    field_times: managedFields ? JSON.stringify(managedFields.map(({ time }) => time ?? null)) : null,
+    fingerprint: hashOf([revision.type, uid, resourceVersion, hashes.content_hash, hashes.metadata_hash].join()).slice(
+      0,
+      11,
+    ),
+  };
+}
+
+function toObject(row: RevisionRow, bodyOf: (hash: string) => object): KubeObject {
+  const metadata: ObjectMeta = { name: row.name };
+  if (row.namespace) metadata.namespace = row.namespace;
+  if (row.uid !== null) metadata.uid = row.uid;
+  if (row.resource_version !== null) metadata.resourceVersion = row.resource_version;
+  if (row.creation_timestamp !== null) metadata.creationTimestamp = row.creation_timestamp;
+  Object.assign(metadata, bodyOf(row.metadata_hash));
+  if (row.fields_hash !== null) {
+    const times: (string | null)[] = JSON.parse(row.field_times ?? '[]');
+    metadata.managedFields = (bodyOf(row.fields_hash) as ManagedFieldsEntry[]).map((entry, index) => {
+      const time = times[index];
+      return time ? { ...entry, time } : entry;
+    });
+  }
+  const content = bodyOf(row.content_hash) as Omit<KubeObject, 'metadata'>;
+  // Key order is the order in which YAML shows them.
+  return Object.assign({ apiVersion: content.apiVersion, kind: content.kind, metadata }, content) as KubeObject;
+}
+
+export async function toRevisions({ db, bodies }: Reader, rows: readonly RevisionRow[]): Promise<Revision[]> {
+  const hashes = rows.flatMap((row) => [row.content_hash, row.metadata_hash, row.fields_hash ?? row.content_hash]);
+  const loaded = await bodies.load(db, hashes);
+  const bodyOf = (hash: string) => {
+    const body = loaded.get(hash);
+    if (!body) throw new Error(`The database is damaged: body ${hash} is missing. Restore it from a backup.`);
+    return body;
+  };
+  return rows.map((row) => ({
+    seq: row.seq,
+    cluster: row.cluster,
+    ref: objectRef(row.kind, row.name, row.namespace),
+    type: row.type,
+    object: toObject(row, bodyOf),
+    source: row.source,
+    at: row.at,
+    notBefore: row.not_before ?? undefined,
+    baseline: row.baseline === 1,
+    manager: row.manager ?? undefined,
+  }));
+}

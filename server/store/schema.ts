@@ -1,0 +1,81 @@
+import type { Kysely, Transaction } from 'kysely';
+import type { WatchState } from '@/domain/history/coverage';
+import type { ChangeType, RevisionSource } from '@/domain/history/revision';
+import type { Kind } from '@/domain/rbac/kinds';
+
+/** One row. Every write locks it first, so commits happen in `seq` order and a reader that tails misses none. */
+export interface LogRow {
+  seq: number;
+  /** Moves when something other than a revision is stored that an answer depends on. */
+  version: number;
+  /** Moves when stored revisions are removed or altered; readers then load everything again. */
+  generation: number;
+}
+
+export interface ClusterRow {
+  name: string;
+  /** Null for a cluster made only of files. */
+  server: string | null;
+  discovery_hash: string | null;
+  /** JSON: sentences that make every answer incomplete. */
+  caveats: string;
+  lease_holder: string | null;
+  lease_epoch: number;
+  lease_until: number;
+}
+
+export interface WatchRow {
+  cluster: string;
+  kind: Kind;
+  state: WatchState;
+  problem: string | null;
+  resource_version: string | null;
+}
+
+export interface CoverageRow {
+  cluster: string;
+  kind: Kind;
+  since: number;
+  until: number;
+}
+
+/** Cluster-scoped objects have the namespace "". */
+export interface NameColumns {
+  cluster: string;
+  kind: Kind;
+  namespace: string;
+  name: string;
+}
+
+export interface RevisionRow extends NameColumns {
+  seq: number;
+  at: number;
+  not_before: number | null;
+  type: ChangeType;
+  source: RevisionSource;
+  baseline: 0 | 1;
+  manager: string | null;
+  uid: string | null;
+  resource_version: string | null;
+  creation_timestamp: string | null;
+  content_hash: string;
+  metadata_hash: string;
+  fields_hash: string | null;
+  /** JSON: the time of each managedFields entry. */
+  field_times: string | null;
+  /** Tells apart the revisions of one name at one time, so that storing one twice changes nothing. */
+  fingerprint: string;
+}
+
+export interface Schema {
+  log: LogRow;
+  clusters: ClusterRow;
+  watches: WatchRow;
+  coverage: CoverageRow;
+  bodies: { hash: string; json: string };
+  revisions: RevisionRow;
+  /** The latest revision of each name, deleted names included. */
+  heads: NameColumns & { seq: number; at: number };
+}
+
+export type Database = Kysely<Schema> | Transaction<Schema>;

@@ -1,0 +1,123 @@
+import { EventEmitter } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
+import { getOrAdd } from '@/domain/collections';
+import type { ClusterRecord } from '@/domain/history/cluster-record';
+import type { Revision } from '@/domain/history/revision';
+import { readClusters } from './clusters';
+import { allHeads, revisionsStoredAfter } from './history';
+import { Present } from './present';
+import type { LogRow } from './schema';
+import type { Store } from './store';
+
+/** How late a commit by another process can be noticed. */
+const POLL_MS = 100;
+/** Heartbeats move leases and coverage without moving the log's version. */
+const RECORDS_MAX_AGE_MS = 2000;
+const BATCH = 1000;
+
+/** Follows the store and keeps the present in memory. Every reader learns of changes here, whoever wrote them. */
+export class Tail extends EventEmitter<{ advance: [] }> {
+  position: LogRow = { seq: 0, version: -1, generation: -1 };
+  records: ClusterRecord[] = [];
+  /** Why the store could not be read, while that lasts. */
+  failure: unknown;
+  #presents = new Map<string, Present>();
+  /** The last revisions up to `position`, so that clients who keep up cost no query. */
+  #recent: { after: number; revisions: Revision[] } = { after: 0, revisions: [] };
+  #recordsReadAt = 0;
+  #latestRound: Promise<void> = Promise.resolve();
+  #waitingRound: Promise<void> | undefined;
+  #poll: NodeJS.Timeout | undefined;
+
+  private constructor(readonly store: Store) {
+    super();
+    this.setMaxListeners(0);
+  }
+
+  static async start(store: Store): Promise<Tail> {
+    const tail = new Tail(store);
+    await tail.#advance();
+    store.onCommit(() => void tail.catchUp());
+    tail.#poll = setInterval(() => void tail.catchUp(), POLL_MS).unref();
+    return tail;
+  }
+
+  async stop(): Promise<void> {
+    clearInterval(this.#poll);
+    await this.#latestRound;
+  }
+
+  presentOf(cluster: string): Present {
+    return getOrAdd(this.#presents, cluster, () => new Present());
+  }
+
+  recordOf(cluster: string): ClusterRecord | undefined {
+    return this.records.find(({ name }) => name === cluster);
+  }
+
+  /** Resolves once everything committed before the call is in memory, or `failure` is set. */
+  catchUp(): Promise<void> {
+    this.#waitingRound ??= this.#latestRound.then(async () => {
+      this.#waitingRound = undefined;
+      try {
+        await this.#advance();
+        this.failure = undefined;
+      } catch (error) {
+        this.failure = error;
+      }
+    });
+    this.#latestRound = this.#waitingRound;
+    return this.#waitingRound;
+  }
+
+  /** The next revisions after `seq` in the order of storing, and the seq up to which there are no others. */
+  async readAfter(seq: number): Promise<{ revisions: Revision[]; upTo: number }> {
+    const upTo = this.position.seq;
+    const recent = this.#recent;
+    if (seq < recent.after) return this.#readBatch(seq, upTo);
+    const first = recent.revisions.findLastIndex((revision) => revision.seq <= seq) + 1;
+    return { revisions: recent.revisions.slice(first), upTo: Math.max(seq, upTo) };
+  }
+
+  async #readBatch(after: number, end: number) {
+    const revisions = await revisionsStoredAfter(this.store, after, end, BATCH);
+    return { revisions, upTo: revisions[BATCH - 1]?.seq ?? end };
+  }
+
+  async #advance(): Promise<void> {
+    const from = this.position;
+    const to = await this.store.position();
+    const recordsAreStale = to.version !== from.version || Date.now() - this.#recordsReadAt > RECORDS_MAX_AGE_MS;
+    const records = recordsAreStale ? await readClusters(this.store) : this.records;
+    // Records may be ahead of `to`, and must not call a kind synced before its revisions are in memory.
+    const end = recordsAreStale ? (await this.store.position()).seq : to.seq;
+    if (to.generation !== from.generation) await this.#loadHeads(end);
+    while (this.position.seq < end) await this.#applyBatch(end);
+    this.records = records;
+    if (recordsAreStale) this.#recordsReadAt = Date.now();
+    this.position = { ...to, seq: end };
+    if (end !== from.seq || to.version !== from.version || to.generation !== from.generation) this.emit('advance');
+  }
+
+  async #applyBatch(end: number): Promise<void> {
+    const { revisions, upTo } = await this.#readBatch(this.position.seq, end);
+    for (const revision of revisions) this.presentOf(revision.cluster).apply(revision);
+    this.#recent.revisions.push(...revisions);
+    if (this.#recent.revisions.length > 2 * BATCH) {
+      this.#recent.after = this.#recent.revisions.splice(0, BATCH).at(-1)?.seq ?? upTo;
+    }
+    this.position = { ...this.position, seq: upTo };
+    if (upTo < end) await setImmediate();
+  }
+
+  async #loadHeads(seq: number): Promise<void> {
+    const presents = new Map<string, Present>();
+    for await (const heads of allHeads(this.store)) {
+      for (const head of heads) getOrAdd(presents, head.cluster, () => new Present()).apply(head);
+      await setImmediate();
+    }
+    this.#presents = presents;
+    this.#recent = { after: seq, revisions: [] };
+    this.position = { ...this.position, seq };
+  }
+}
