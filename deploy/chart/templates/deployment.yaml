@@ -1,0 +1,121 @@
+{{- $tlsSecret := include "rolecall.tlsSecret" . }}
+{{- $scheme := include "rolecall.scheme" . | upper }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "rolecall.metadata" . | nindent 2 }}
+spec:
+  replicas: 1
+  # One process at a time may hold the volume.
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      {{- include "rolecall.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "rolecall.labels" . | nindent 8 }}
+      annotations:
+        checksum/kubeconfig: {{ include (print .Template.BasePath "/kubeconfig.yaml") . | sha256sum }}
+    spec:
+      serviceAccountName: {{ include "rolecall.name" . }}
+      # A Service named rolecall would set ROLECALL_PORT to "tcp://…", which is also one of Rolecall's settings.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+        {{- if not .Values.openshift }}
+        runAsUser: 1000
+        runAsGroup: 1000
+        fsGroup: 1000
+        {{- end }}
+      {{- with .Values.image.pullSecrets }}
+      imagePullSecrets: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.nodeSelector }}
+      nodeSelector: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.tolerations }}
+      tolerations: {{ toJson . }}
+      {{- end }}
+      containers:
+        - name: rolecall
+          image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args:
+            - serve
+            - --kubeconfig=/etc/rolecall/cluster/kubeconfig
+            {{- if $tlsSecret }}
+            - --tls-cert=/etc/rolecall/tls/tls.crt
+            - --tls-key=/etc/rolecall/tls/tls.key
+            {{- end }}
+            {{- if .Values.host }}
+            - --public-url={{ include "rolecall.url" . }}
+            {{- end }}
+            {{- with include "rolecall.embedHost" . }}
+            - --embed-url=https://{{ . }}{{ $.Values.basePath }}
+            {{- end }}
+            {{- if .Values.consolePlugin.enabled }}
+            - --frame-ancestors={{ required "Set consolePlugin.consoleUrl to the console's origin." .Values.consolePlugin.consoleUrl }}
+            {{- end }}
+            {{- range .Values.frameAncestors }}
+            - --frame-ancestors={{ . }}
+            {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          {{- with .Values.extraEnv }}
+          env:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
+          ports:
+            - {name: web, containerPort: 7447}
+          # Opening the store may migrate it, which takes longer than a liveness probe should wait.
+          startupProbe:
+            httpGet: {path: {{ .Values.basePath }}/healthz, port: web, scheme: {{ $scheme }}}
+            periodSeconds: 2
+            failureThreshold: 300
+          livenessProbe:
+            httpGet: {path: {{ .Values.basePath }}/healthz, port: web, scheme: {{ $scheme }}}
+            timeoutSeconds: 10
+            failureThreshold: 6
+          readinessProbe:
+            httpGet: {path: {{ .Values.basePath }}/readyz, port: web, scheme: {{ $scheme }}}
+            timeoutSeconds: 10
+          resources: {{ toJson .Values.resources }}
+          securityContext:
+            {{- include "rolecall.containerSecurity" . | nindent 12 }}
+          volumeMounts:
+            - {name: data, mountPath: /data}
+            - {name: tmp, mountPath: /tmp}
+            - {name: kubeconfig, mountPath: /etc/rolecall/cluster, readOnly: true}
+            {{- if $tlsSecret }}
+            - {name: tls, mountPath: /etc/rolecall/tls, readOnly: true}
+            {{- end }}
+            {{- range .Values.extraVolumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
+        {{- if .Values.signInProxy.kind }}
+        {{- include "rolecall.signInProxy" . | nindent 8 }}
+        {{- end }}
+      volumes:
+        - name: data
+          {{- if .Values.persistence.enabled }}
+          persistentVolumeClaim:
+            claimName: {{ .Values.persistence.existingClaim | default (include "rolecall.name" .) }}
+          {{- else }}
+          emptyDir: {}
+          {{- end }}
+        - {name: tmp, emptyDir: {}}
+        - {name: kubeconfig, configMap: {name: {{ include "rolecall.name" . }}}}
+        {{- if $tlsSecret }}
+        - {name: tls, secret: {secretName: {{ $tlsSecret }}}}
+        {{- end }}
+        {{- if eq .Values.signInProxy.kind "oauth-proxy" }}
+        - {name: oauth, secret: {secretName: {{ include "rolecall.name" . }}-oauth}}
+        {{- end }}
+        {{- range .Values.extraVolumes }}
+        - {{ toJson . }}
+        {{- end }}

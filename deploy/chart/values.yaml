@@ -1,0 +1,83 @@
+image:
+  # No image is published. Build the Dockerfile and name the result here.
+  repository: rolecall
+  # Empty: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# What this cluster is called in Rolecall's pages and links. History is kept under this name, so choose it once.
+clusterName: cluster
+
+# The host name that people open. An Ingress, a Route, the console's link and the alerts all use it.
+host: ""
+# The sub-path that the image was built with (ROLECALL_BASE_PATH), such as /rolecall.
+basePath: ""
+
+# Takes the certificate from the service CA, and leaves the user ID to the namespace's range.
+openshift: false
+
+ingress:
+  enabled: false
+  className: ""
+  annotations: {}
+  # A kubernetes.io/tls Secret for `host`. Empty: the controller's default certificate.
+  tlsSecret: ""
+
+route:
+  enabled: false
+  annotations: {}
+
+# A kubernetes.io/tls Secret with which Rolecall itself serves HTTPS. OpenShift needs none.
+tlsSecret: ""
+
+# Origins that may frame Rolecall, beside the console's.
+frameAncestors: []
+
+signInProxy:
+  # oauth2-proxy, oauth-proxy (OpenShift's), or empty for Rolecall's own sign-in page.
+  kind: ""
+  # Empty: the proxy's upstream image.
+  image: ""
+  # For oauth2-proxy: the issuer that the API server trusts, and a Secret with the keys
+  # OAUTH2_PROXY_CLIENT_ID, OAUTH2_PROXY_CLIENT_SECRET and OAUTH2_PROXY_COOKIE_SECRET.
+  issuerUrl: ""
+  secret: ""
+  extraArgs: []
+  resources:
+    requests: { cpu: 10m, memory: 32Mi }
+    limits: { memory: 128Mi }
+
+consolePlugin:
+  enabled: false
+  # The console's origin, as `oc whoami --show-console` prints it.
+  consoleUrl: ""
+  # With a sign-in proxy: a second host name that goes straight to Rolecall, from which the frames load.
+  embedHost: ""
+
+consoleLink:
+  enabled: false
+
+persistence:
+  # Without a volume, history ends with the pod.
+  enabled: true
+  size: 10Gi
+  storageClass: ""
+  existingClaim: ""
+
+# Both need the Prometheus operator.
+monitoring:
+  serviceMonitor: false
+  alerts: false
+  labels: {}
+
+resources:
+  requests: { cpu: 100m, memory: 512Mi }
+  limits: { memory: 2Gi }
+
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+nodeSelector: {}
+tolerations: []
