@@ -1,0 +1,128 @@
+import { getOrAdd } from '../collections';
+import { type AccessRequest, isPathRequest } from '../rbac/rules';
+import type { AuditEvent } from './audit-event';
+import { impersonationRequests, isUse, refusalOf, writesOf } from './audit-extract';
+import type { AuditRefusal, AuditWrite, RecordedGroup, UseTally } from './audit-records';
+import { type Interval, mergeIntervals } from './coverage';
+import type { Instant } from './time';
+import { fingerprintOf, MINUTE } from './use-fingerprints';
+
+export type Use = Pick<UseTally, 'user' | 'impersonator' | 'request'>;
+
+/** What is kept of a run of events. It is plain data, cheap to send from a worker. */
+export interface AuditBatch {
+  writes: AuditWrite[];
+  refusals: AuditRefusal[];
+  groups: RecordedGroup[];
+  covered: Interval[];
+  /** False when use was not tallied. */
+  usage: boolean;
+  /** The distinct uses. */
+  uses: Use[];
+  /** One entry for each request: its index in `uses`, its time and its fingerprint. */
+  requests: { use: Uint32Array; at: Float64Array; fingerprint: Float64Array };
+}
+
+/** A running cluster renews leases every few seconds, so a longer silence is a missing log or a narrow policy. */
+export const LONGEST_SILENCE = 5 * MINUTE;
+
+/** Joins stretches of log across short silences. The result does not depend on their order. */
+export const joinCovered = (covered: readonly Interval[]): Interval[] =>
+  mergeIntervals(covered.map(({ since, until }) => ({ since, until: until + LONGEST_SILENCE }))).map(
+    ({ since, until }) => ({ since, until: until - LONGEST_SILENCE }),
+  );
+
+// A batch is one transaction and is held in memory whole. These keep it to tens of megabytes.
+const MAX_REQUESTS = 100_000;
+const MAX_USES = 20_000;
+const MAX_RECORDS = 2000;
+
+export function useKey({ user, impersonator = '', request }: Use): string {
+  const target = isPathRequest(request)
+    ? request.path
+    : `${request.group}\0${request.resource}\0${request.subresource ?? ''}\0${request.namespace ?? ''}\0${request.name ?? ''}`;
+  return `${user}\0${impersonator}\0${request.verb}\0${target}`;
+}
+
+function stretch<Key>(intervals: Map<Key, Interval>, key: Key, at: Instant) {
+  const interval = intervals.get(key);
+  if (!interval) intervals.set(key, { since: at, until: at });
+  else if (at > interval.until) interval.until = at;
+  else if (at < interval.since) interval.since = at;
+}
+
+const nothingYet = () => ({
+  writes: [] as AuditWrite[],
+  refusals: [] as AuditRefusal[],
+  groups: new Map<string, Map<string, Interval>>(),
+  minutes: new Map<number, Interval>(),
+  uses: [] as Use[],
+  useIndexes: new Map<string, number>(),
+  requests: { use: [] as number[], at: [] as number[], fingerprint: [] as number[] },
+});
+
+/** Reduces events to batches. Bodies of anything but the recorded kinds go no further than this. */
+export class AuditCollector {
+  private pending = nothingYet();
+
+  constructor(private readonly options: { usage: boolean }) {}
+
+  get isFull(): boolean {
+    const { writes, refusals, uses, requests } = this.pending;
+    return (
+      writes.length + refusals.length >= MAX_RECORDS || uses.length >= MAX_USES || requests.at.length >= MAX_REQUESTS
+    );
+  }
+
+  /** Notes that the log has a line at this time, for a reader that skips lines unparsed. */
+  cover(at: Instant) {
+    stretch(this.pending.minutes, Math.floor(at / MINUTE), at);
+  }
+
+  add(event: AuditEvent) {
+    const { user, impersonated, request, completedAt } = event;
+    this.cover(completedAt);
+    for (const write of writesOf(event)) this.pending.writes.push(write);
+    const refusal = refusalOf(event);
+    if (refusal) this.pending.refusals.push(refusal);
+
+    // A service account's groups follow from its name.
+    if (user && !user.startsWith('system:serviceaccount:')) {
+      const groups = getOrAdd(this.pending.groups, user, () => new Map());
+      for (const group of event.groups) stretch(groups, group, event.receivedAt);
+    }
+
+    if (!this.options.usage || !isUse(event)) return;
+    this.addUse(event, 0, impersonated ? { user: impersonated.user, impersonator: user, request } : { user, request });
+    const needed: AccessRequest[] = impersonated ? impersonationRequests(impersonated) : [];
+    for (const [index, request] of needed.entries()) this.addUse(event, index + 1, { user, request });
+  }
+
+  private addUse({ id, receivedAt }: AuditEvent, position: number, use: Use) {
+    const { uses, useIndexes, requests } = this.pending;
+    requests.use.push(getOrAdd(useIndexes, useKey(use), () => uses.push(use) - 1));
+    requests.at.push(receivedAt);
+    requests.fingerprint.push(fingerprintOf(id, receivedAt, position));
+  }
+
+  /** Everything since the last batch. */
+  take(): AuditBatch {
+    const { writes, refusals, groups, minutes, uses, requests } = this.pending;
+    this.pending = nothingYet();
+    return {
+      writes,
+      refusals,
+      groups: [...groups].flatMap(([user, seen]) =>
+        Array.from(seen, ([group, { since, until }]) => ({ user, group, first: since, last: until })),
+      ),
+      covered: joinCovered([...minutes.values()]),
+      usage: this.options.usage,
+      uses,
+      requests: {
+        use: Uint32Array.from(requests.use),
+        at: Float64Array.from(requests.at),
+        fingerprint: Float64Array.from(requests.fingerprint),
+      },
+    };
+  }
+}

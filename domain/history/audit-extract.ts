@@ -1,0 +1,118 @@
+import { apiVersionOf, KINDS, type Kind, kindOfResource } from '../rbac/kinds';
+import type { KubeObject } from '../rbac/objects';
+import { type AccessRequest, isPathRequest } from '../rbac/rules';
+import { implicitGroups, subjectOfUser } from '../rbac/subjects';
+import type { AuditEvent, Caller } from './audit-event';
+import { type AuditRefusal, type AuditWrite, WRITE_VERBS } from './audit-records';
+
+interface Body {
+  kind?: unknown;
+  metadata?: { name?: unknown };
+  items?: unknown;
+  dryRun?: unknown;
+  roleRef?: { kind?: unknown; name?: unknown };
+}
+
+const bodyOf = (value: unknown): Body => (typeof value === 'object' && value ? value : {});
+
+const callerOf = ({ user, groups, impersonated, userAgent, sourceIPs }: Caller): Caller => ({
+  user,
+  groups,
+  impersonated,
+  userAgent,
+  sourceIPs,
+});
+
+/** The items of a list lack their kind. Anything of another kind, such as a Status, is not the object. */
+function objectOf(kind: Kind, value: unknown): KubeObject | undefined {
+  const body = bodyOf(value);
+  if ((body.kind ?? kind) !== kind || typeof body.metadata?.name !== 'string') return undefined;
+  return { ...body, apiVersion: apiVersionOf(kind), kind } as KubeObject;
+}
+
+/** Others, such as serviceaccounts/token, leave the object alone. */
+const WRITING_SUBRESOURCES = new Set([undefined, 'status', 'finalize']);
+
+/** The writes to recorded kinds in one event: several for a deletecollection whose response lists its items. */
+export function writesOf(event: AuditEvent): AuditWrite[] {
+  const { request, target } = event;
+  const verb = WRITE_VERBS.find((word) => word === request.verb);
+  if (!verb || !event.complete || isPathRequest(request) || !WRITING_SUBRESOURCES.has(request.subresource)) return [];
+  const kind = kindOfResource(request.group, request.resource);
+  if (!kind) return [];
+
+  const query = new URLSearchParams(/\?(.*)/s.exec(event.uri)?.[1]);
+  const { dryRun } = bodyOf(event.requestObject);
+  const { namespaced } = KINDS[kind];
+  const write: AuditWrite = {
+    ...callerOf(event),
+    auditID: event.id,
+    receivedAt: event.receivedAt,
+    at: event.completedAt,
+    verb,
+    kind,
+    namespace: namespaced ? target.namespace : undefined,
+    name: verb === 'deletecollection' ? undefined : target.name,
+    code: event.code,
+    dryRun: query.has('dryRun') || (verb.startsWith('delete') && Array.isArray(dryRun) && dryRun.length > 0),
+    manager: query.get('fieldManager') || event.userAgent?.split('/')[0],
+    // A request for a Namespace is filed under that namespace, which is no fault of its manifest.
+    strayNamespace: namespaced || kind === 'Namespace' ? undefined : target.namespace,
+    uid: event.deletedUid ?? target.uid,
+    sentVersion: verb === 'update' ? target.resourceVersion : undefined,
+  };
+  const withResult = (object: KubeObject): AuditWrite => {
+    const { name, uid, resourceVersion } = object.metadata;
+    return { ...write, name, uid, resultVersion: resourceVersion, object };
+  };
+
+  if (verb !== 'deletecollection') {
+    const object = objectOf(kind, event.responseObject);
+    return [object ? withResult(object) : write];
+  }
+  const { kind: listKind, items } = bodyOf(event.responseObject);
+  if (listKind === `${kind}List`) {
+    return (Array.isArray(items) ? items : []).flatMap((item) => objectOf(kind, item) ?? []).map(withResult);
+  }
+  const selector = { labels: query.get('labelSelector') || undefined, fields: query.get('fieldSelector') || undefined };
+  return [{ ...write, selector }];
+}
+
+export function refusalOf(event: AuditEvent): AuditRefusal | undefined {
+  if (event.code !== 403 || !event.complete) return undefined;
+  const { request, decision, reason, message } = event;
+  const { kind, name } = bodyOf(event.requestObject).roleRef ?? {};
+  const namesRole = (kind === 'Role' || kind === 'ClusterRole') && typeof name === 'string';
+  return {
+    ...callerOf(event),
+    auditID: event.id,
+    at: event.completedAt,
+    request,
+    objectName: request.verb === 'create' ? event.target.name : undefined,
+    decision,
+    reason,
+    message,
+    roleRef: namesRole ? { kind, name } : undefined,
+  };
+}
+
+/** Flow control answers 429 before the authorizer is asked, and a 401 has no user. */
+export const isUse = ({ user, code, decision }: AuditEvent) =>
+  user !== '' && code !== 403 && (decision ? decision === 'allow' : code !== 401 && code !== 429);
+
+/** The permissions that the caller needed in order to act as someone else. */
+export function impersonationRequests({ user, groups }: NonNullable<Caller['impersonated']>): AccessRequest[] {
+  const subject = subjectOfUser(user);
+  const added = implicitGroups(subject);
+  const impersonate = (resource: string, name: string, namespace?: string) => ({
+    verb: 'impersonate',
+    group: '',
+    resource,
+    name,
+    namespace,
+  });
+  return [
+    impersonate(subject.kind === 'User' ? 'users' : 'serviceaccounts', subject.name, subject.namespace),
+    ...groups.filter((group) => !added.includes(group)).map((group) => impersonate('groups', group)),
+  ];
+}
