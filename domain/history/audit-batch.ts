@@ -37,7 +37,7 @@ const MAX_REQUESTS = 100_000;
 const MAX_USES = 20_000;
 const MAX_RECORDS = 2000;
 
-export function useKey({ user, impersonator = '', request }: Use): string {
+export function keyOfUse({ user, impersonator = '', request }: Use): string {
   const target = isPathRequest(request)
     ? request.path
     : `${request.group}\0${request.resource}\0${request.subresource ?? ''}\0${request.namespace ?? ''}\0${request.name ?? ''}`;
@@ -100,7 +100,7 @@ export class AuditCollector {
 
   private addUse({ id, receivedAt }: AuditEvent, position: number, use: Use) {
     const { uses, useIndexes, requests } = this.pending;
-    requests.use.push(getOrAdd(useIndexes, useKey(use), () => uses.push(use) - 1));
+    requests.use.push(getOrAdd(useIndexes, keyOfUse(use), () => uses.push(use) - 1));
     requests.at.push(receivedAt);
     requests.fingerprint.push(fingerprintOf(id, receivedAt, position));
   }

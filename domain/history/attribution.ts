@@ -1,0 +1,149 @@
+import { groupBy, unique } from '../collections';
+import { type AuditWrite, succeeded } from './audit-records';
+import { overlaps } from './coverage';
+import type { NewRevision } from './revision';
+import { effectsOf, isDelete, type WriteEffect } from './write-effects';
+import { canMake, during, IDENTIFIER_REACH, isByManagerOf, searchByTime, widen, writeWindows } from './write-fit';
+
+export interface Attribution {
+  write: AuditWrite;
+  /** exact: joined by resourceVersion or UID. probable: by name and time, and one user fits. ambiguous: several do. */
+  confidence: 'exact' | 'probable' | 'ambiguous';
+  /** The other users whose writes fit as well. */
+  otherUsers: string[];
+}
+
+/** A revision with the writes that fit it by name, time and manager, oldest first. */
+interface Claim<R extends NewRevision = NewRevision> {
+  revision: R;
+  previous?: NewRevision;
+  fitting: AuditWrite[];
+}
+
+function judge(write: AuditWrite, fitting: readonly AuditWrite[], confidence: 'exact' | 'probable'): Attribution {
+  const rivals = fitting.filter(
+    ({ user, impersonated }) => user !== write.user || impersonated?.user !== write.impersonated?.user,
+  );
+  return {
+    write,
+    confidence: rivals.length > 0 ? 'ambiguous' : confidence,
+    otherUsers: unique(rivals.map((w) => w.user)),
+  };
+}
+
+/** Finds the writes that name a revision by its UID or by a resourceVersion. The first is the likeliest. */
+function searchByIdentifier(writes: readonly AuditWrite[], effects: ReadonlyMap<AuditWrite, WriteEffect>) {
+  const returns = (write: AuditWrite) => effects.get(write) !== 'deleted' && write.verb !== 'deletecollection';
+  const byResult = groupBy(
+    writes.filter(returns),
+    ({ uid, resultVersion }) => resultVersion && `${uid}/${resultVersion}`,
+  );
+  const bySent = groupBy(writes, (write) => (write.resultVersion ? undefined : write.sentVersion));
+  const deletesByUid = groupBy(writes.filter(isDelete), ({ uid }) => uid);
+
+  return ({ revision, previous, fitting }: Claim): AuditWrite[] => {
+    const { uid, resourceVersion } = revision.object.metadata;
+    const isWithin = (reach: number, write: AuditWrite) =>
+      writeWindows(revision, previous).some((window) => overlaps(during(write), widen(window, reach)));
+
+    if (revision.type === 'deleted') {
+      // Without its body a dry run looks like a delete, so one that is off in time yields to any that fits.
+      const isReal = (write: AuditWrite) =>
+        fitting.includes(write) || ((write.object || fitting.length === 0) && isWithin(IDENTIFIER_REACH, write));
+      return ((uid && deletesByUid.get(uid)) || []).filter(isReal).slice(0, 1);
+    }
+
+    // The first write in a log to return a version may be a no-op, long after that version was made.
+    const returned = (byResult.get(`${uid}/${resourceVersion}`) ?? []).filter((write) =>
+      effects.get(write) === 'unknown'
+        ? isWithin(0, write) && isByManagerOf(write, revision)
+        : revision.source !== 'watched' || isWithin(IDENTIFIER_REACH, write),
+    );
+    if (returned.length > 1 && returned.some((write) => isByManagerOf(write, revision))) {
+      return returned.filter((write) => isByManagerOf(write, revision));
+    }
+    if (returned.length > 0 || revision.source !== 'watched' || revision.type !== 'updated') return returned;
+
+    // The last PUT that sent the version before either made this one, or was a no-op ahead of another write.
+    const before = previous?.object.metadata.resourceVersion;
+    const put = before ? bySent.get(before)?.at(-1) : undefined;
+    if (!put || !isByManagerOf(put, revision)) return [];
+    const isTimely = fitting.includes(put) || (effects.get(put) === 'updated' && isWithin(IDENTIFIER_REACH, put));
+    return isTimely && fitting.every((write) => write === put || write.at < put.receivedAt) ? [put] : [];
+  };
+}
+
+/** Runs of revisions that compete for the same writes. */
+function contestsOf<C extends Claim>(claims: readonly C[]): C[][] {
+  const contests: C[][] = [];
+  let contested = new Set<AuditWrite>();
+  for (const claim of claims.filter(({ fitting }) => fitting.length > 0)) {
+    if (!claim.fitting.some((write) => contested.has(write))) {
+      contests.push([]);
+      contested = new Set();
+    }
+    contests.at(-1)?.push(claim);
+    for (const write of claim.fitting) contested.add(write);
+  }
+  return contests;
+}
+
+function* settle<R extends NewRevision>(contest: readonly Claim<R>[]): Generator<[R, Attribution]> {
+  const writes = unique(contest.flatMap(({ fitting }) => fitting)).sort((a, b) => a.at - b.at);
+  // As many writes as revisions, one after the other: their order decides.
+  const pairsOff =
+    writes.length === contest.length &&
+    writes.every((write, i) => contest[i]?.fitting.includes(write) && (writes[i - 1]?.at ?? 0) < write.receivedAt);
+
+  for (const [index, { revision, fitting }] of contest.entries()) {
+    const paired = pairsOff && writes[index];
+    if (paired) {
+      yield [revision, judge(paired, [], 'probable')];
+      continue;
+    }
+    const distance = (write: AuditWrite, to: NewRevision = revision) => Math.abs(write.at - to.at);
+    // A state that was found, not watched, is the work of the last write.
+    const write = fitting.reduce((a, b) => (revision.source !== 'watched' || distance(b) < distance(a) ? b : a));
+    // With fewer writes than revisions the log lacks some, so a write goes only to the revision nearest to it.
+    const isNearest = [contest[index - 1], contest[index + 1]].every(
+      (other) => !other?.fitting.includes(write) || distance(write, other.revision) > distance(write),
+    );
+    if (writes.length >= contest.length || isDelete(write) || isNearest)
+      yield [revision, judge(write, fitting, 'probable')];
+  }
+}
+
+/**
+ * Joins one name's revisions to the writes that made them. Both lists are oldest first, and `writes` includes the
+ * nameless ones of the same kind and namespace. Dry runs, failures and no-ops are never credited.
+ */
+export function attribute<R extends NewRevision>(
+  revisions: readonly R[],
+  writes: readonly AuditWrite[],
+  effects = effectsOf(writes),
+): Map<R, Attribution> {
+  const effectOf = (write: AuditWrite) => effects.get(write) ?? 'unknown';
+  const real = writes.filter((write) => succeeded(write) && !['no-op', 'dry-run'].includes(effectOf(write)));
+  const underWayIn = searchByTime(real);
+  const identify = searchByIdentifier(real, effects);
+
+  const found = new Map<R, Attribution>();
+  const taken = new Set<AuditWrite>();
+  const open: Claim<R>[] = [];
+  for (const [index, revision] of revisions.entries()) {
+    const previous = revisions[index - 1];
+    const fitting = writeWindows(revision, previous)
+      .flatMap(underWayIn)
+      .filter((write) => canMake(write, effectOf(write), revision, previous));
+    const identified = identify({ revision, previous, fitting });
+    const [write] = identified;
+    if (write) found.set(revision, judge(write, identified, 'exact'));
+    else open.push({ revision, fitting });
+    // A delete that waits for finalizers makes two revisions.
+    if (write && (revision.type === 'deleted' || !isDelete(write))) taken.add(write);
+  }
+
+  const claims = open.map((claim) => ({ ...claim, fitting: claim.fitting.filter((write) => !taken.has(write)) }));
+  for (const contest of contestsOf(claims)) for (const entry of settle(contest)) found.set(...entry);
+  return found;
+}

@@ -1,0 +1,129 @@
+import { getOrAdd, groupBy, unique } from '../../collections';
+import type { KubeObject } from '../../rbac/objects';
+import type { Act } from '../activity';
+import { type FieldChange, fieldChanges, isMetadata } from './fields';
+import { runsOf } from './rhythm';
+
+/** Most harmful first. */
+export const LOOP_TYPES = ['recreate', 'fight', 'no-op', 'rewrite'] as const;
+export type LoopType = (typeof LOOP_TYPES)[number];
+
+/** An act with what it altered. `changes` is absent where the content before or after it is not known. */
+export interface Step extends Act {
+  changes?: FieldChange[];
+}
+
+/** A loop on one object. */
+export interface Pattern {
+  type: LoopType;
+  /** Oldest first. */
+  steps: Step[];
+  /** The sequences in which one step is one round, for timing. */
+  runs: Act[][];
+  /** What a fight is over, where content is known. */
+  fields?: string[];
+  /** For `recreate`, each deletion with the creation that undid it. */
+  cycles?: { deleted: Step; created: Step }[];
+}
+
+/** One user can run several programs. */
+export const writerOf = ({ user, manager }: Act) => `${user ?? ''}\0${manager ?? ''}`;
+
+/** It only echoes the changes of other roles, and a bulk install sets it off many times. */
+const isAggregation = ({ manager }: Act) => manager === 'clusterrole-aggregation-controller';
+
+function stepsOf(activity: readonly Act[]): Step[] {
+  let state: KubeObject | undefined;
+  return activity
+    .filter(({ effect }) => !['refused', 'failed', 'dry-run'].includes(effect))
+    .map((act) => {
+      const before = state;
+      if (act.effect !== 'no-op' || act.object) state = act.effect === 'deleted' ? undefined : act.object;
+      return act.effect === 'updated' && before && act.object
+        ? { ...act, changes: fieldChanges(before, act.object) }
+        : act;
+    });
+}
+
+function recreation(steps: readonly Step[]): Pattern[] {
+  const turns = steps.filter(({ effect }) => effect === 'created' || effect === 'deleted');
+  const all = turns.flatMap((created, index) => {
+    const deleted = turns[index - 1];
+    return created.effect === 'created' && deleted?.effect === 'deleted' ? [{ deleted, created }] : [];
+  });
+  const runs = runsOf(
+    all.map(({ created }) => created),
+    { contested: true },
+  );
+  const looping = new Set(runs.flat());
+  const cycles = all.filter(({ created }) => looping.has(created));
+  const own = cycles.flatMap(({ deleted, created }) => [deleted, created]);
+  return cycles.length > 0 ? [{ type: 'recreate', steps: own, runs, cycles }] : [];
+}
+
+/** The steps that set a field to a value that it has at other times too, and the fields in which that happens. */
+function reversals(steps: readonly Step[]) {
+  const timesSet = new Map<string, Map<string, number>>();
+  const real = (step: Step) => (step.changes ?? []).filter(({ from, to }) => from !== to);
+  for (const { field, to } of steps.flatMap(real)) {
+    const counts = getOrAdd(timesSet, field, () => new Map());
+    counts.set(to, (counts.get(to) ?? 0) + 1);
+  }
+  const recurs = (field: string, value: string) => (timesSet.get(field)?.get(value) ?? 0) > 2;
+  return (step: Step) => real(step).filter(({ field, from, to }) => recurs(field, to) || recurs(field, from));
+}
+
+function fight(steps: readonly Step[]): Pattern[] {
+  const reversed = reversals(steps);
+  const updates = steps.filter(({ effect }) => effect === 'updated' || effect === 'unknown');
+  // Without content, a fight shows as writers who take turns while the resourceVersion moves.
+  const takesTurn = (step: Step, index: number) =>
+    [updates[index - 1], updates[index + 1]].some(
+      (other) => other?.effect === 'updated' && writerOf(other) !== writerOf(step),
+    );
+  const blows = updates.filter((step, index) => (step.changes ? reversed(step).length > 0 : takesTurn(step, index)));
+
+  let sides = [...groupBy(blows, writerOf).values()].map((own) => runsOf(own, { contested: true }));
+  if (sides.filter((runs) => runs.length > 0).length < 2) {
+    // Two replicas or two releases of one operator share a name, and show only in the values that they want.
+    const contentOf = (step: Step) => reversed(step).filter(({ field }) => !isMetadata(field));
+    const flips = blows.filter((step) => !isAggregation(step) && contentOf(step).length > 0);
+    const byValue = groupBy(flips, (step) => `${writerOf(step)}${contentOf(step).map(({ to }) => to)}`);
+    sides = [...byValue.values()].map((own) => runsOf(own, { contested: true }));
+    if (sides.filter((runs) => runs.length > 0).length < 2) return [];
+  }
+  const runs = sides.flat();
+  const fighting = new Set(runs.flat());
+  const own = blows.filter((step) => fighting.has(step));
+  const fields = unique(own.flatMap(reversed).map(({ field }) => field));
+  // kubectl's copy of the manifest follows the real fields around.
+  const telling = fields.filter((field) => !field.includes('last-applied-configuration'));
+  return [{ type: 'fight', steps: own, runs, fields: telling.length > 0 ? telling : fields }];
+}
+
+function idling(steps: readonly Step[]): Pattern[] {
+  const isIdle = ({ effect, changes }: Step) =>
+    effect === 'no-op' ||
+    effect === 'unknown' ||
+    (effect === 'updated' && (changes ?? []).every(({ field, from, to }) => isMetadata(field) || from === to));
+  const idle = steps.filter((step) => isIdle(step) && (!isAggregation(step) || step.effect === 'no-op'));
+
+  return [...groupBy(idle, writerOf).values()].flatMap((own): Pattern[] => {
+    const isNoOp = own.filter(({ effect }) => effect === 'no-op').length * 2 >= own.length;
+    const runs = runsOf(isNoOp ? own.filter(({ effect }) => effect !== 'updated') : own);
+    return runs.length > 0 ? [{ type: isNoOp ? 'no-op' : 'rewrite', steps: runs.flat(), runs }] : [];
+  });
+}
+
+/** The loops in one object's activity. */
+export function patternsOf(activity: readonly Act[]): Pattern[] {
+  const steps = stepsOf(activity);
+  const contests = [...recreation(steps), ...fight(steps)];
+  // What a contestant writes between its blows is part of the contest.
+  const spans = contests.flatMap(({ runs }) =>
+    runs.map((run) => ({ writers: new Set(run.map(writerOf)), since: run[0]?.at ?? 0, until: run.at(-1)?.at ?? 0 })),
+  );
+  const isPart = (step: Step) =>
+    spans.some(({ writers, since, until }) => since <= step.at && step.at <= until && writers.has(writerOf(step)));
+  return [...contests, ...idling(steps.filter((step) => !isPart(step)))];
+}
