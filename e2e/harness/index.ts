@@ -5,6 +5,7 @@ export * from './kubeconfig';
 export * from './manifests';
 export * from './ports';
 export * from './process';
+export * from './random';
 export * from './rolecall';
 export * from './scratch';
 export * from './tools';
