@@ -7,7 +7,7 @@ export const API_ROOT = '/api/v1';
 const PAGE_PARAMETERS = ['embed', 'theme'];
 
 // These are legal in a query, and leaving them alone keeps a link readable in a runbook.
-const encode = (value: string) =>
+export const encodeValue = (value: string) =>
   new URLSearchParams({ value })
     .toString()
     .slice('value='.length)
@@ -18,7 +18,7 @@ const encode = (value: string) =>
 export function encodeQuery<Q extends Question>(question: Q, query: QueryOf<Q>): string {
   const pairs = parameterNames(question).flatMap((name) => {
     const value = (query as Query)[name];
-    return value ? [`${name}=${encode(value)}`] : [];
+    return value ? [`${name}=${encodeValue(value)}`] : [];
   });
   return pairs.length > 0 ? `?${pairs.join('&')}` : '';
 }

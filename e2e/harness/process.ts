@@ -6,7 +6,7 @@ import { Hopeless, until } from './wait';
 export interface RunOptions {
   cwd?: string;
   /** The whole environment. Absent: this process's. */
-  env?: NodeJS.ProcessEnv;
+  env?: Partial<NodeJS.ProcessEnv>;
   /** Standard input. */
   input?: string | Uint8Array;
 }
@@ -32,7 +32,8 @@ export class Process {
     args: string[],
     { cwd, env, input }: RunOptions = {},
   ) {
-    this.child = spawn(program, args, { cwd, env, detached: true });
+    // Next.js declares NODE_ENV as always set, which a bare environment is not.
+    this.child = spawn(program, args, { cwd, env: env as NodeJS.ProcessEnv, detached: true });
     if (this.child.pid === undefined) {
       this.child.on('error', () => {});
       throw new Error(`Could not start ${program}.`);

@@ -7,7 +7,7 @@ import { ROOT, scratchFolder } from './scratch';
 
 export interface CommandOptions extends RunOptions {
   /** Added to a bare environment, which has a HOME of its own and so none of the user's kubeconfig or data. */
-  env?: NodeJS.ProcessEnv;
+  env?: Partial<NodeJS.ProcessEnv>;
   /** Another copy of bin/rolecall.js, such as an installed one. */
   bin?: string;
 }

@@ -1,0 +1,3 @@
+export { WhoCanScreen as default } from '@/components/who-can/who-can-screen';
+
+export const metadata = { title: 'Who can' };

@@ -1,0 +1,27 @@
+import type { Query, QueryClient } from '@tanstack/react-query';
+
+/**
+ * Refetches what is on screen after a change. A request in flight is never cancelled, or a busy cluster would starve
+ * a slow answer; it is repeated afterwards instead, because it may have read the record before the change.
+ */
+export function createRefresher(client: QueryClient) {
+  const isOwedAnother = new Map<Query, boolean>();
+
+  async function refresh(query: Query) {
+    const isRunning = isOwedAnother.has(query);
+    isOwedAnother.set(query, true);
+    if (isRunning) return;
+    while (isOwedAnother.get(query)) {
+      isOwedAnother.set(query, query.state.fetchStatus === 'fetching');
+      const started = Date.now();
+      await client.invalidateQueries({ predicate: (other) => other === query }, { cancelRefetch: false });
+      // Resting as long as it took keeps one open page from occupying the server.
+      await new Promise((resolve) => setTimeout(resolve, Date.now() - started));
+    }
+    isOwedAnother.delete(query);
+  }
+
+  return () => {
+    for (const query of client.getQueryCache().getAll()) void refresh(query);
+  };
+}

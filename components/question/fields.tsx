@@ -1,0 +1,149 @@
+'use client';
+
+import clsx from 'clsx';
+import { type ReactNode, useId } from 'react';
+import { useZone } from '../time/time';
+import { readTypedTime } from '../time/typed-time';
+import { Select } from '../ui/select';
+import { type Completing, CompletingInput } from './completing-input';
+import { useField } from './question-form';
+
+interface FieldProps {
+  /** The parameter that it sets. */
+  name: string;
+  label: string;
+  placeholder?: string;
+  /** Takes twice the room. */
+  wide?: boolean;
+}
+
+function Labelled({ label, wide, children }: { label: string; wide?: boolean; children(id: string): ReactNode }) {
+  const id = useId();
+  return (
+    <div className={clsx('min-w-0 space-y-1', wide ? 'flex-[2_1_13rem]' : 'flex-[1_1_7.5rem]')}>
+      <label htmlFor={id} className="block font-medium text-muted text-xs">
+        {label}
+      </label>
+      {children(id)}
+    </div>
+  );
+}
+
+const VERBATIM = {
+  autoComplete: 'off',
+  autoCapitalize: 'none',
+  spellCheck: false,
+  className: 'control font-mono text-[0.78125rem]',
+};
+
+export function TextField({
+  name,
+  label,
+  placeholder,
+  wide,
+  complete,
+  ...completing
+}: FieldProps & Partial<Completing>) {
+  const { value, required, invalid, edit, choose } = useField(name);
+  const input = { ...VERBATIM, name, placeholder, value, required, 'aria-invalid': invalid };
+  return (
+    <Labelled label={label} wide={wide}>
+      {(id) =>
+        complete ? (
+          <CompletingInput id={id} {...input} {...completing} complete={complete} onEdit={edit} onChoose={choose} />
+        ) : (
+          <input id={id} {...input} onChange={({ target }) => edit(target.value)} />
+        )
+      }
+    </Labelled>
+  );
+}
+
+/** Also takes "03:10" and other wall-clock times, and writes them out in full once they are entered. */
+export function TimeField({ name, label, placeholder = 'now-2h, 03:10', wide }: FieldProps) {
+  const { value, invalid, edit, choose } = useField(name);
+  const [zone] = useZone();
+  const inFull = () => readTypedTime(value, zone, Date.now()) ?? value;
+  return (
+    <Labelled label={label} wide={wide}>
+      {(id) => (
+        <input
+          {...{ ...VERBATIM, id, name, placeholder, value }}
+          aria-invalid={invalid}
+          onChange={({ target }) => edit(target.value)}
+          onBlur={() => edit(inFull())}
+          onKeyDown={(event) => {
+            if (event.key !== 'Enter') return;
+            event.preventDefault();
+            choose(inFull());
+          }}
+        />
+      )}
+    </Labelled>
+  );
+}
+
+/** `options` maps each value to its label; the empty value leaves the parameter out. */
+export function SelectField({ name, label, wide, options }: FieldProps & { options: Record<string, string> }) {
+  const { value, required, invalid, choose } = useField(name);
+  // A link can spell a value in a way that the list does not.
+  const all = Object.hasOwn(options, value) ? options : { [value]: value, ...options };
+  return (
+    <Labelled label={label} wide={wide}>
+      {(id) => (
+        <Select
+          {...{ id, name, value, required }}
+          aria-invalid={invalid}
+          onChange={({ target }) => choose(target.value)}
+        >
+          {Object.entries(all).map(([option, text]) => (
+            <option key={option} value={option}>
+              {text}
+            </option>
+          ))}
+        </Select>
+      )}
+    </Labelled>
+  );
+}
+
+export function CheckField({ name, label }: FieldProps) {
+  const { value, choose } = useField(name);
+  return (
+    <label className="flex h-8 items-center gap-1.5 whitespace-nowrap px-1">
+      <input
+        type="checkbox"
+        className="size-3.5 accent-accent"
+        checked={['1', 'true'].includes(value)}
+        onChange={({ target }) => choose(target.checked ? '1' : '')}
+      />
+      {label}
+    </label>
+  );
+}
+
+export const SubjectField = ({ placeholder = 'User/alice' }) => (
+  <TextField name="subject" label="Subject" complete="subject" placeholder={placeholder} wide />
+);
+
+export const NamespaceFilter = () => (
+  <TextField name="namespace" label="Namespace" complete="namespace" placeholder="All" />
+);
+
+const ANY_NAMESPACE = [{ value: '*', detail: 'in any namespace' }];
+
+/** Verb, resource, name and namespace: one permission. */
+export const PermissionFields = () => (
+  <>
+    <TextField name="verb" label="Verb" complete="verb" list placeholder="get, list" />
+    <TextField name="resource" label="Resource" complete="resource" placeholder="secrets" />
+    <TextField name="name" label="Name" placeholder="Any" />
+    <TextField
+      name="namespace"
+      label="Namespace"
+      complete="namespace"
+      fixed={ANY_NAMESPACE}
+      placeholder="Cluster-wide"
+    />
+  </>
+);

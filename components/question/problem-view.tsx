@@ -1,0 +1,66 @@
+'use client';
+
+import type { Problem } from '@/domain/problem';
+import { useClusters } from '../api/use-clusters';
+import { Button, buttonClass } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { EmptyState } from '../ui/empty-state';
+import { AppLink } from '../url/app-link';
+import { useUrl } from '../url/use-url';
+
+/** What went wrong, and the one click that mends it where there is one. */
+export function ProblemView({ problem, retry }: { problem: Problem; retry(): void }) {
+  const { search, setQuery } = useUrl();
+  const { clusters } = useClusters();
+  const { status, title, message, extensions } = problem;
+  const { parameter = '', suggestions = [] } = extensions;
+  const choices = suggestions.map((value) => (
+    <Button
+      small
+      key={value}
+      className="max-w-full font-mono text-ink"
+      onClick={() => setQuery({ [parameter]: value })}
+    >
+      <span className="truncate">{value}</span>
+    </Button>
+  ));
+
+  if (status === 403) return <EmptyState kind="not-permitted">{message}</EmptyState>;
+  if (clusters?.length === 0 && status < 500 && status !== 401 && ['', 'cluster'].includes(parameter)) {
+    return (
+      <EmptyState kind="not-recorded" title="No cluster yet">
+        <p>{message}</p>
+        <AppLink href="/" query={{ cluster: undefined }} className={buttonClass({ variant: 'primary' })}>
+          Get started
+        </AppLink>
+      </EmptyState>
+    );
+  }
+  if (parameter === 'cluster' && !search.get('cluster') && choices.length > 0) {
+    return (
+      <EmptyState kind="not-asked" title="Which cluster?">
+        <div className="mt-2 flex flex-wrap justify-center gap-1.5">{choices}</div>
+      </EmptyState>
+    );
+  }
+  return (
+    <div role="alert">
+      <Callout tone="bad" title={title}>
+        <p>{message}</p>
+        <div className="mt-2 flex flex-wrap gap-1.5 empty:hidden">
+          {choices}
+          {choices.length === 0 && search.has(parameter) && (
+            <Button small onClick={() => setQuery({ [parameter]: undefined })}>
+              Clear {parameter}
+            </Button>
+          )}
+          {(status >= 500 || status === 429) && (
+            <Button small onClick={retry}>
+              Try again
+            </Button>
+          )}
+        </div>
+      </Callout>
+    </div>
+  );
+}

@@ -1,0 +1,73 @@
+'use client';
+
+import { createContext, type ReactNode, useContext, useState } from 'react';
+import { isRequired, type Query } from '@/domain/questions/question';
+import { Button } from '../ui/button';
+import type { Asked } from './use-question';
+
+interface Field {
+  value: string;
+  required: boolean;
+  invalid: boolean;
+  /** Changes the draft. */
+  edit(value: string): void;
+  /** Changes the draft, and asks it if nothing required is missing. */
+  choose(value: string): void;
+}
+
+const FieldContext = createContext<(name: string) => Field>(() => {
+  throw new Error('A field needs a QuestionForm around it.');
+});
+
+/** Ties a control to the parameter `name` of the surrounding form. */
+export const useField = (name: string) => useContext(FieldContext)(name);
+
+interface Props {
+  asked: Pick<Asked, 'question' | 'query' | 'problem' | 'missing' | 'setQuery'>;
+  submitLabel?: string;
+  children: ReactNode;
+}
+
+/** Holds what has been typed and not yet asked. Asking writes it to the URL. */
+export function QuestionForm({
+  asked: { question, query, problem, missing, setQuery },
+  submitLabel = 'Ask',
+  children,
+}: Props) {
+  const [draft, setDraft] = useState<Query>({});
+  const [seen, setSeen] = useState<Query>(query);
+  // A link or the Back button outranks the draft, but only in the parameters that it changes.
+  const moved = Object.keys({ ...seen, ...query }).filter((name) => seen[name] !== query[name]);
+  if (moved.length > 0) {
+    setSeen(query);
+    setDraft(Object.fromEntries(Object.entries(draft).filter(([name]) => !moved.includes(name))));
+  }
+
+  const fieldOf = (name: string): Field => ({
+    value: draft[name] ?? query[name] ?? '',
+    required: name in question.parameters.shape && isRequired(question, name),
+    invalid: problem?.extensions.parameter === name,
+    edit: (value) => setDraft({ ...draft, [name]: value }),
+    choose: (value) => {
+      const next = { ...draft, [name]: value };
+      setDraft(next);
+      if (missing.every((required) => next[required])) setQuery(next);
+    },
+  });
+
+  return (
+    <form
+      aria-label={question.title}
+      className="flex flex-wrap items-end gap-2"
+      onSubmit={(event) => {
+        event.preventDefault();
+        setQuery(draft);
+      }}
+    >
+      <FieldContext value={fieldOf}>{children}</FieldContext>
+      <Button type="submit" variant={submitLabel === 'Filter' ? 'secondary' : 'primary'}>
+        {submitLabel}
+      </Button>
+    </form>
+  );
+}

@@ -1,0 +1,108 @@
+'use client';
+
+import clsx from 'clsx';
+import { Share, SlidersHorizontal } from 'lucide-react';
+import { lazy, type ReactNode, Suspense, useState } from 'react';
+import type { QueryOf, Question } from '@/domain/questions/question';
+import { pagePath } from '@/domain/questions/url';
+import { allOf } from '@/domain/wording';
+import { PastBanner } from '../time/past-banner';
+import { Button } from '../ui/button';
+import { EmptyState } from '../ui/empty-state';
+import { Popover } from '../ui/popover';
+import { AppLink } from '../url/app-link';
+import { AnswerView, type AnswerViewProps } from './answer-view';
+import { QuestionForm } from './question-form';
+import type { Asked } from './use-question';
+
+const ShareMenu = lazy(() => import('./share-menu'));
+
+interface Props<Q extends Question> extends AnswerViewProps<Q> {
+  asked: Asked<Q>;
+  title?: ReactNode;
+  /** Controls from `fields.tsx`. They get a form and a button around them. */
+  fields?: ReactNode;
+  submitLabel?: string;
+  /** Stands under the fields whatever the answer: a form of the page's own, or a drop zone. */
+  above?: ReactNode;
+  /** Links and buttons beside "Share". */
+  actions?: ReactNode;
+  /** Offered until something is asked. */
+  examples?: { label: string; query: QueryOf<Q> }[];
+  /** Takes the place of the usual "nothing asked yet". */
+  notAsked?: ReactNode;
+}
+
+function NotAsked<Q extends Question>({
+  asked: { question, missing },
+  examples = [],
+}: Pick<Props<Q>, 'asked' | 'examples'>) {
+  return (
+    <EmptyState kind="not-asked" title={missing.length > 0 ? `Fill in the ${allOf(missing)}` : undefined}>
+      <p>{question.description.replace(/ Exits .*/, '')}</p>
+      <div className="flex flex-wrap justify-center gap-1.5 empty:hidden">
+        {examples.map(({ label, query }) => (
+          <AppLink
+            key={label}
+            href={pagePath(question, query)}
+            className="rounded-full border px-3 py-1 text-ink text-xs hover:bg-subtle"
+          >
+            {label}
+          </AppLink>
+        ))}
+      </div>
+    </EmptyState>
+  );
+}
+
+/** The frame of every question's page. */
+export function QuestionPage<Q extends Question>(props: Props<Q>) {
+  const { asked, title, fields, submitLabel, above, actions, examples, notAsked, ...view } = props;
+  const { question, isAsked, problem } = asked;
+  const [isEditing, setEditing] = useState(false);
+  // On a narrow screen the form would push the answer out of sight.
+  const canFold = isAsked && !problem?.extensions.parameter;
+  return (
+    <div className="space-y-4 sm:space-y-5">
+      <PastBanner applies={'at' in question.parameters.shape} />
+      <div className="flex flex-wrap items-center gap-1.5">
+        <h1 className="mr-auto min-w-0 font-semibold text-base tracking-tight sm:text-xl">{title ?? question.title}</h1>
+        {actions}
+        {fields && canFold && (
+          <Button small className="sm:hidden" aria-expanded={isEditing} onClick={() => setEditing(!isEditing)}>
+            <SlidersHorizontal className="text-muted" />
+            Edit
+          </Button>
+        )}
+        <Popover
+          small
+          label={
+            <>
+              <Share className="text-muted" />
+              Share
+            </>
+          }
+        >
+          {() => (
+            <Suspense>
+              <ShareMenu asked={asked as Asked} />
+            </Suspense>
+          )}
+        </Popover>
+      </div>
+      {fields && (
+        <div className={clsx('border-b pb-4 sm:pb-5', canFold && !isEditing && 'max-sm:hidden')}>
+          <QuestionForm asked={asked as Asked} submitLabel={submitLabel}>
+            {fields}
+          </QuestionForm>
+        </div>
+      )}
+      {above}
+      {isAsked || problem ? (
+        <AnswerView answered={asked} {...view} />
+      ) : (
+        (notAsked ?? <NotAsked asked={asked} examples={examples} />)
+      )}
+    </div>
+  );
+}

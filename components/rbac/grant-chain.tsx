@@ -1,0 +1,80 @@
+import { ArrowRight } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { groupBy } from '@/domain/collections';
+import type { Query } from '@/domain/questions/question';
+import type { Grant } from '@/domain/rbac/grants';
+import { type ObjectRef, refKey } from '@/domain/rbac/objects';
+import { type Subject, subjectKey } from '@/domain/rbac/subjects';
+import { Some } from '../ui/some';
+import { ObjectLink, SubjectLink } from './links';
+import { Rule } from './rule';
+
+const Step = ({ children }: { children: ReactNode }) => (
+  <span className="flex min-w-0 gap-1.5 [&:first-child>svg]:hidden">
+    <ArrowRight role="img" aria-label="to" className="mt-1 size-3 text-muted" />
+    {children}
+  </span>
+);
+
+interface ChainProps extends Pick<Grant, 'binding' | 'role' | 'via'> {
+  /** Starts the chain, where the row does not already name it. */
+  subject?: Subject;
+  query?: Query;
+}
+
+/** subject → group → binding → role, each a link. */
+export function Chain({ subject, via, binding, role, query }: ChainProps) {
+  return (
+    <div className="flex min-w-0 flex-wrap gap-x-1.5">
+      {[subject ?? [], via ?? []].flat().map((step) => (
+        <Step key={subjectKey(step)}>
+          <SubjectLink subject={step} query={query} />
+        </Step>
+      ))}
+      {/* An SCC that names a subject is its own binding. */}
+      {(refKey(binding) === refKey(role) ? [role] : [binding, role]).map((step) => (
+        <Step key={refKey(step)}>
+          <ObjectLink object={step} query={query} />
+        </Step>
+      ))}
+    </div>
+  );
+}
+
+type ShownGrant = Grant & { aggregatedFrom?: ObjectRef[] };
+
+interface GrantsProps extends Pick<ChainProps, 'subject' | 'query'> {
+  grants: readonly ShownGrant[];
+  /** Leaves out the rules, where the row already shows the one rule. */
+  chainsOnly?: boolean;
+  most?: number;
+}
+
+/** Each binding's chain once, with the rules that it brings beneath it. */
+export function Grants({ grants, subject, query, chainsOnly, most = 3 }: GrantsProps) {
+  const chains = [...groupBy(grants, ({ binding, via }) => `${refKey(binding)} ${via?.name}`).values()];
+  return (
+    <div className={chainsOnly ? 'space-y-1' : 'space-y-2.5'}>
+      <Some items={chains} most={most}>
+        {(alike) => (
+          <div className="space-y-1">
+            <Chain {...(alike[0] as Grant)} subject={subject} query={query} />
+            <Some items={alike} most={3}>
+              {({ rule, aggregatedFrom = [] }) => (
+                <div className="flex flex-wrap items-baseline gap-x-2 border-edge border-l pl-2.5 empty:hidden">
+                  {!chainsOnly && <Rule rule={rule} />}
+                  {aggregatedFrom.map((source) => (
+                    <span key={source.name} className="min-w-0">
+                      <span className="text-muted text-xs">aggregated from </span>
+                      <ObjectLink bare object={source} query={query} />
+                    </span>
+                  ))}
+                </div>
+              )}
+            </Some>
+          </div>
+        )}
+      </Some>
+    </div>
+  );
+}

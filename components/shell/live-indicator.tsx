@@ -1,0 +1,25 @@
+'use client';
+
+import { useConnection } from '../api/api-provider';
+import { useClusters } from '../api/use-clusters';
+import { ClusterState } from '../clusters/cluster-state';
+import { Badge } from '../ui/badge';
+import { useUrl } from '../url/use-url';
+
+/** "Live" needs both links: from the cluster to Rolecall, and from Rolecall to this page. */
+export function LiveIndicator() {
+  const { state } = useConnection();
+  const { current } = useClusters();
+  const { at } = useUrl();
+  return (
+    <span role="status" aria-label="Connection" className="flex">
+      {state === 'lost' ? (
+        <Badge tone="warn">Stale</Badge>
+      ) : at && at !== 'now' ? (
+        <Badge tone="accent">Past</Badge>
+      ) : (
+        state === 'open' && current && <ClusterState state={current.state} />
+      )}
+    </span>
+  );
+}

@@ -1,0 +1,31 @@
+import {
+  Boxes,
+  History,
+  LayoutDashboard,
+  type LucideIcon,
+  Server,
+  ShieldCheck,
+  UserRound,
+  UsersRound,
+} from 'lucide-react';
+
+interface Destination {
+  /** Absent: above the groups. */
+  group?: 'Ask' | 'History' | 'Review';
+  path: string;
+  title: string;
+  icon: LucideIcon;
+  /** Further pages that count as this one. */
+  also?: string[];
+}
+
+/** The side bar and the command palette both list these, in this order within each group. */
+export const NAVIGATION: Destination[] = [
+  { path: '/', title: 'Overview', icon: LayoutDashboard, also: ['/overview'] },
+  { path: '/clusters', title: 'Clusters', icon: Server },
+  { group: 'Ask', path: '/who-can', title: 'Who can', icon: UsersRound },
+  { group: 'Ask', path: '/can', title: 'Can', icon: ShieldCheck },
+  { group: 'Ask', path: '/subject', title: 'Subject', icon: UserRound },
+  { group: 'History', path: '/changes', title: 'Changes', icon: History },
+  { group: 'History', path: '/objects', title: 'Objects', icon: Boxes, also: ['/object'] },
+];

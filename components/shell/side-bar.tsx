@@ -1,0 +1,45 @@
+'use client';
+
+import { usePathname } from 'next/navigation';
+import { AppLink } from '../url/app-link';
+import { BASE_PATH } from '../url/base-path';
+import { NAVIGATION } from './navigation';
+
+const GROUPS = [undefined, 'Ask', 'History', 'Review'] as const;
+
+export function SideBar({ onNavigate }: { onNavigate?(): void }) {
+  const pathname = usePathname();
+  return (
+    <nav aria-label="Pages" className="space-y-4 px-2.5 pb-4">
+      <AppLink
+        href="/"
+        onClick={onNavigate}
+        className="mb-1 flex h-12 items-center gap-2 px-2 font-semibold text-[0.9375rem] tracking-tight -outline-offset-4"
+      >
+        {/* biome-ignore lint/performance/noImgElement: a vector icon gains nothing from next/image. */}
+        <img src={`${BASE_PATH}/icon.svg`} alt="" width={20} height={20} />
+        Rolecall
+      </AppLink>
+      {GROUPS.map((group) => (
+        <div key={group ?? ''}>
+          {group && <p className="px-2 pb-1 font-medium text-muted text-xs">{group}</p>}
+          <ul aria-label={group} className="space-y-px">
+            {NAVIGATION.filter((page) => page.group === group).map(({ path, title, icon: Icon, also = [] }) => (
+              <li key={path}>
+                <AppLink
+                  href={path}
+                  onClick={onNavigate}
+                  aria-current={[path, ...also].includes(pathname) ? 'page' : undefined}
+                  className="group flex h-7.5 items-center gap-2.5 rounded-md px-2 hover:bg-subtle aria-[current]:bg-subtle aria-[current]:font-medium"
+                >
+                  <Icon className="size-4 text-muted group-aria-[current]:text-accent" strokeWidth={1.75} />
+                  {title}
+                </AppLink>
+              </li>
+            ))}
+          </ul>
+        </div>
+      ))}
+    </nav>
+  );
+}

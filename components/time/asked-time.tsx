@@ -1,0 +1,9 @@
+import { parseInstant } from '@/domain/history/time';
+import { Time } from './time';
+
+/** A time parameter as the reader would say it. */
+export function AskedTime({ value }: { value: string }) {
+  if (value.startsWith('now-')) return `${value.slice('now-'.length)} ago`;
+  const instant = value === 'now' ? undefined : parseInstant(value, 0);
+  return instant === undefined ? value : <Time at={instant} />;
+}

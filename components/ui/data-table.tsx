@@ -1,0 +1,115 @@
+'use client';
+
+import clsx from 'clsx';
+import { ArrowDown, ArrowUp, ChevronsUpDown } from 'lucide-react';
+import type { ReactNode } from 'react';
+import type { More } from '../api/use-answer';
+import { MoreRows } from './more-rows';
+import { useVisibleRows } from './use-visible-rows';
+
+export interface Column<Row> {
+  header: string;
+  cell(row: Row): ReactNode;
+  /** A width class, such as `w-40` or `w-1/3`. Columns without one share the rest. */
+  width?: string;
+  /** In a narrow table, rows stack and each cell gets its header as a label. This one speaks for itself. */
+  bare?: boolean;
+  sort?: { direction?: 'ascending' | 'descending'; toggle(): void };
+}
+
+export interface DataTableProps<Row> {
+  label: string;
+  columns: Column<Row>[];
+  rows: readonly Row[];
+  rowKey(row: Row, index: number): string | number;
+  isCurrent?(row: Row): boolean;
+  more?: More;
+  /** A guess, in pixels, for the scroll bar's sake. */
+  rowHeight?: number;
+}
+
+function Header<Row>({ column: { header, width, sort } }: { column: Column<Row> }) {
+  const Arrow = sort?.direction ? (sort.direction === 'ascending' ? ArrowUp : ArrowDown) : ChevronsUpDown;
+  return (
+    <th
+      scope="col"
+      aria-sort={sort?.direction}
+      className={clsx(
+        'h-9 px-3 text-left font-medium text-muted text-xs',
+        width,
+        sort ? '@max-2xl:flex @max-2xl:w-auto' : '@max-2xl:sr-only',
+      )}
+    >
+      {sort ? (
+        <button
+          type="button"
+          onClick={sort.toggle}
+          className={clsx('flex min-h-6 items-center gap-1 rounded hover:text-ink', sort.direction && 'text-ink')}
+        >
+          {header}
+          <Arrow className="size-3" />
+        </button>
+      ) : (
+        header
+      )}
+    </th>
+  );
+}
+
+const Spacer = ({ height }: { height: number }) =>
+  height > 0 && <tbody aria-hidden className="block" style={{ height }} />;
+
+/** Draws only the rows in view once the list is long, and stacks each row's cells where it is narrow. */
+export function DataTable<Row>({ label, columns, rows, rowKey, isCurrent, more, rowHeight = 44 }: DataTableProps<Row>) {
+  const { listRef, measure, indexes, above, below } = useVisibleRows<HTMLDivElement>(rows.length, rowHeight);
+  const isSortable = columns.some(({ sort }) => sort);
+  return (
+    <div ref={listRef} className="card @container overflow-clip [overflow-anchor:none]">
+      <table
+        aria-label={label}
+        aria-rowcount={more ? -1 : rows.length + 1}
+        className="@max-2xl:block w-full table-fixed"
+      >
+        <thead className="@max-2xl:block">
+          <tr className={clsx('@max-2xl:flex border-b', !isSortable && '@max-2xl:border-0')}>
+            {columns.map((column) => (
+              <Header key={column.header} column={column} />
+            ))}
+          </tr>
+        </thead>
+        <Spacer height={above} />
+        <tbody className="@max-2xl:block divide-y">
+          {indexes.map((index) => {
+            const row = rows[index] as Row;
+            return (
+              <tr
+                key={rowKey(row, index)}
+                ref={measure}
+                data-index={index}
+                aria-rowindex={index + 2}
+                aria-current={isCurrent?.(row) || undefined}
+                className="@max-2xl:block @max-2xl:py-2 align-top hover:bg-canvas aria-[current]:bg-accent-soft"
+              >
+                {columns.map(({ header, cell, bare }) => (
+                  <td
+                    key={header}
+                    data-label={header}
+                    className={clsx(
+                      'px-3 @max-2xl:py-0.5 py-2.5 @max-2xl:empty:hidden @max-2xl:block',
+                      !bare &&
+                        '@max-2xl:pl-26 @max-2xl:before:float-left @max-2xl:before:-ml-23 @max-2xl:before:w-22 @max-2xl:before:truncate @max-2xl:before:text-muted @max-2xl:before:text-xs/5 @max-2xl:before:content-[attr(data-label)]',
+                    )}
+                  >
+                    {cell(row)}
+                  </td>
+                ))}
+              </tr>
+            );
+          })}
+        </tbody>
+        <Spacer height={below} />
+      </table>
+      {more && <MoreRows more={more} />}
+    </div>
+  );
+}

@@ -1,0 +1,1 @@
+export const formatNumber = new Intl.NumberFormat('en').format;

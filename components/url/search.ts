@@ -1,0 +1,46 @@
+import { formatInstant, type Instant, parseInstant } from '@/domain/history/time';
+import { badParameter } from '@/domain/problem';
+import { parameterNames, type Query, type Question } from '@/domain/questions/question';
+import { decodeQuery, encodeValue } from '@/domain/questions/url';
+import { anyOf } from '@/domain/wording';
+
+/** These follow the reader from page to page. */
+const FOLLOWING = ['cluster', 'at', 'embed', 'theme'];
+
+/** `path` with parameters set, or removed where the value is empty. */
+export function withQuery(path: string, changes: Query): string {
+  const [pathname, search] = path.split(/\?(.*)/s);
+  const pairs = Object.entries({ ...Object.fromEntries(new URLSearchParams(search)), ...changes }).flatMap(
+    ([name, value]) => (value ? [`${encodeValue(name)}=${encodeValue(value)}`] : []),
+  );
+  return pairs.length > 0 ? `${pathname}?${pairs.join('&')}` : `${pathname}`;
+}
+
+/** `path` with the cluster, time and look of the current page, except where it names its own. */
+export function following(path: string, current: URLSearchParams): string {
+  const own = new URLSearchParams(path.split(/\?(.*)/s)[1]);
+  return withQuery(path, Object.fromEntries(FOLLOWING.map((name) => [name, own.get(name) ?? current.get(name) ?? ''])));
+}
+
+/** The question that a page's URL asks. Throws on a name it does not know, which would silently ask another. */
+export function readQuestion(question: Question, search: URLSearchParams, viewParameters: readonly string[]): Query {
+  const names = parameterNames(question);
+  const given = Object.entries(decodeQuery(search));
+  const [unknown] = given.find(([name]) => ![...names, ...FOLLOWING, ...viewParameters].includes(name)) ?? [];
+  if (unknown !== undefined) throw badParameter(unknown, `no such parameter. Use ${anyOf(names)}.`);
+  return Object.fromEntries(given.filter(([name]) => names.includes(name)));
+}
+
+/** The times that make `query` mean for ever what it means at `now`. `answeredAt` is the server's own reading. */
+export function pinnedTimes(question: Question, query: Query, now: Instant, answeredAt?: string): Query {
+  const names = parameterNames(question).filter((name) => /(^|\.)(at|since|until)$/.test(name));
+  const ends = names.filter((name) => name.endsWith('at'));
+  const pin = (name: string) => {
+    if (name === 'at' && answeredAt) return answeredAt;
+    const isEnd = ends.length > 0 ? ends.includes(name) && !query.until : name.endsWith('until');
+    const text = query[name] || (isEnd ? 'now' : undefined);
+    const instant = text?.startsWith('now') ? parseInstant(text, now) : undefined;
+    return instant === undefined ? text : formatInstant(instant);
+  };
+  return Object.fromEntries(names.map((name) => [name, pin(name)]));
+}
