@@ -70,11 +70,18 @@ export interface NativeAuditEvent {
   annotations?: Record<string, string> | null;
 }
 
-/** PostgreSQL cannot store a NUL, and a client can put one in a path. */
-const text = (value: unknown) =>
-  typeof value !== 'string' || !value ? undefined : value.includes('\0') ? value.replaceAll('\0', '\uFFFD') : value;
+/** Far above any real name. A client chooses much of an event's text, and PostgreSQL limits what it indexes. */
+const LONGEST_NAME = 600;
+const LONGEST_MESSAGE = 64_000;
 
-const texts = (value: unknown) => (Array.isArray(value) ? value.map(text).filter((item) => item !== undefined) : []);
+function text(value: unknown, longest = LONGEST_NAME): string | undefined {
+  if (typeof value !== 'string' || !value) return undefined;
+  const kept = value.length > longest ? `${value.slice(0, longest)}…` : value;
+  // PostgreSQL cannot store a NUL.
+  return kept.includes('\0') ? kept.replaceAll('\0', '\uFFFD') : kept;
+}
+
+const texts = (value: unknown) => (Array.isArray(value) ? value.map((item) => text(item)).filter((item) => item !== undefined) : []);
 
 const MICROSECONDS = /\.\d{3}(\d{1,3})/;
 
@@ -89,7 +96,7 @@ function requestOf(verb: string, uri: string, { objectRef }: NativeAuditEvent): 
   const query = uri.indexOf('?');
   const path = query < 0 ? uri : uri.slice(0, query);
   const resource = text(objectRef?.resource);
-  if (!objectRef || !resource) return { verb, path };
+  if (!objectRef || !resource) return { verb, path: text(path) ?? '' };
   const subresource = text(objectRef.subresource);
   return {
     verb,
@@ -108,7 +115,7 @@ export function toAuditEvent(native: NativeAuditEvent): AuditEvent | 'unanswered
   const verb = text(native.verb);
   const receivedAt = instantOf(native.requestReceivedTimestamp ?? native.timestamp ?? native.stageTimestamp);
   if (!verb || !(receivedAt >= 0)) return 'malformed';
-  const uri = text(native.requestURI) ?? '';
+  const uri = text(native.requestURI, LONGEST_MESSAGE) ?? '';
   const impersonated = text(impersonatedUser?.username);
   const decision = annotations?.['authorization.k8s.io/decision'];
   return {
@@ -132,7 +139,7 @@ export function toAuditEvent(native: NativeAuditEvent): AuditEvent | 'unanswered
     code: Number.isInteger(responseStatus?.code) ? Number(responseStatus?.code) : 0,
     decision: decision === 'allow' || decision === 'forbid' ? decision : undefined,
     reason: text(annotations?.['authorization.k8s.io/reason']),
-    message: text(responseStatus?.message),
+    message: text(responseStatus?.message, LONGEST_MESSAGE),
     deletedUid: text(responseStatus?.details?.uid),
     requestObject: native.requestObject,
     responseObject: native.responseObject,

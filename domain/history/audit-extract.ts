@@ -1,3 +1,4 @@
+import { DEFAULT_NAMESPACE, normalize } from '../manifests/normalize';
 import { apiVersionOf, KINDS, type Kind, kindOfResource } from '../rbac/kinds';
 import type { KubeObject } from '../rbac/objects';
 import { type AccessRequest, isPathRequest } from '../rbac/rules';
@@ -7,7 +8,7 @@ import { type AuditRefusal, type AuditWrite, WRITE_VERBS } from './audit-records
 
 interface Body {
   kind?: unknown;
-  metadata?: { name?: unknown };
+  metadata?: unknown;
   items?: unknown;
   dryRun?: unknown;
   roleRef?: { kind?: unknown; name?: unknown };
@@ -26,8 +27,8 @@ const callerOf = ({ user, groups, impersonated, userAgent, sourceIPs }: Caller):
 /** The items of a list lack their kind. Anything of another kind, such as a Status, is not the object. */
 function objectOf(kind: Kind, value: unknown): KubeObject | undefined {
   const body = bodyOf(value);
-  if ((body.kind ?? kind) !== kind || typeof body.metadata?.name !== 'string') return undefined;
-  return { ...body, apiVersion: apiVersionOf(kind), kind } as KubeObject;
+  if (!body.metadata || (body.kind ?? kind) !== kind) return undefined;
+  return normalize(kind, { ...body, apiVersion: apiVersionOf(kind), kind }, DEFAULT_NAMESPACE, () => {});
 }
 
 /** Others, such as serviceaccounts/token, leave the object alone. */
@@ -55,6 +56,7 @@ export function writesOf(event: AuditEvent): AuditWrite[] {
     name: verb === 'deletecollection' ? undefined : target.name,
     code: event.code,
     dryRun: query.has('dryRun') || (verb.startsWith('delete') && Array.isArray(dryRun) && dryRun.length > 0),
+    hasBodies: typeof event.responseObject === 'object' && event.responseObject !== null,
     manager: query.get('fieldManager') || event.userAgent?.split('/')[0],
     // A request for a Namespace is filed under that namespace, which is no fault of its manifest.
     strayNamespace: namespaced || kind === 'Namespace' ? undefined : target.namespace,

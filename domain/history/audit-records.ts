@@ -21,6 +21,8 @@ export interface AuditWrite extends Caller {
   name?: string;
   code: number;
   dryRun: boolean;
+  /** Whether its response was logged. Without bodies, a delete may have been a dry run. */
+  hasBodies: boolean;
   /** The field manager that the request declared, or that its user agent implies. */
   manager?: string;
   /** A namespace that the manifest set on a cluster-scoped object. */
@@ -79,6 +81,8 @@ export interface RecordedGroup {
 export interface AuditWindow extends Interval {
   /** The stretches with events, oldest first. Between them the log is silent or missing. */
   intervals: Interval[];
+  /** Those in which use was tallied. */
+  tallied: Interval[];
   /** Whether use was tallied at all: `import --no-usage` keeps only writes and refusals. */
   hasUsage: boolean;
   /** Whether any authorized get, list or watch was tallied. Without one, the audit policy omits reads. */

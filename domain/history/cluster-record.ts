@@ -1,5 +1,6 @@
 import type { ApiResource } from '../rbac/discovery';
 import { ALL_KINDS, type Kind, OPENSHIFT_KINDS, RBAC_KINDS } from '../rbac/kinds';
+import type { AuditWindow } from './audit-records';
 import { gapsIn, type Interval, type WatchState } from './coverage';
 import type { Instant } from './time';
 
@@ -23,6 +24,8 @@ export interface ClusterRecord {
   /** Some process is recording until then, unless it has died. */
   leaseUntil: Instant;
   watches: Partial<Record<Kind, KindWatch>>;
+  /** Absent until an audit event has been received. */
+  audit?: AuditWindow;
 }
 
 export const wasWatched = (record: ClusterRecord) => record.server !== undefined;

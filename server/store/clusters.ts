@@ -1,6 +1,7 @@
 import { groupBy, unique } from '@/domain/collections';
 import type { ClusterRecord, KindWatch } from '@/domain/history/cluster-record';
 import type { ApiResource } from '@/domain/rbac/discovery';
+import { readAuditWindows } from './audit/coverage';
 import { hashOf } from './bodies';
 import type { Reader, Write } from './store';
 
@@ -15,12 +16,14 @@ export async function readClusters({ db, bodies }: Reader): Promise<ClusterRecor
     db,
     clusters.flatMap((row) => row.discovery_hash ?? []),
   );
+  const auditWindows = await readAuditWindows(db);
   return clusters.map((row) => ({
     name: row.name,
     server: row.server ?? undefined,
     discovery: discoveries.get(row.discovery_hash ?? '') as ApiResource[] | undefined,
     caveats: JSON.parse(row.caveats),
     leaseUntil: row.lease_until,
+    audit: auditWindows.get(row.name),
     watches: Object.fromEntries(
       (watches.get(row.name) ?? []).map((watch): [string, KindWatch] => [
         watch.kind,

@@ -1,9 +1,10 @@
 import { type Kysely, sql } from 'kysely';
 import { createRecord } from './migrations/001-record';
+import { createAudit } from './migrations/002-audit';
 import type { Schema } from './schema';
 
 /** The format version of a database is the number of these that it has had. Never edit a released one. */
-const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [createRecord];
+const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [createRecord, createAudit];
 
 async function formatOf(db: Kysely<unknown>): Promise<number> {
   const { rows } = await sql<{ version: number | null }>`select max(version) as version from rolecall_format`.execute(

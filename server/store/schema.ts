@@ -2,6 +2,7 @@ import type { Kysely, Transaction } from 'kysely';
 import type { WatchState } from '@/domain/history/coverage';
 import type { ChangeType, RevisionSource } from '@/domain/history/revision';
 import type { Kind } from '@/domain/rbac/kinds';
+import type { AuditTables } from './audit/schema';
 
 /** One row. Every write locks it first, so commits happen in `seq` order and a reader that tails misses none. */
 export interface LogRow {
@@ -67,7 +68,7 @@ export interface RevisionRow extends NameColumns {
   fingerprint: string;
 }
 
-export interface Schema {
+export interface Schema extends AuditTables {
   log: LogRow;
   clusters: ClusterRow;
   watches: WatchRow;

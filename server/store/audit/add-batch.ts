@@ -1,0 +1,24 @@
+import type { AuditBatch, Use } from '@/domain/history/audit-batch';
+import { isPathRequest } from '@/domain/rbac/rules';
+import { ensureCluster } from '../clusters';
+import type { Write } from '../store';
+import { addAuditCoverage } from './coverage';
+import { addRefusals } from './refusals';
+import { addGroups, addUses } from './tally';
+import { addWrites } from './writes';
+
+const isRead = ({ request }: Use) => !isPathRequest(request) && ['get', 'list', 'watch'].includes(request.verb);
+
+/** Storing the same events twice, overlapping or in another order changes nothing. */
+export async function addAuditBatch(write: Write, cluster: string, batch: AuditBatch): Promise<void> {
+  if (batch.covered.length === 0) return;
+  await ensureCluster(write, cluster);
+  await addWrites(write, cluster, batch.writes);
+  await addRefusals(write, cluster, batch.refusals);
+  await addUses(write, cluster, batch);
+  await addGroups(write, cluster, batch.groups);
+  const held = { events: true, uses: batch.usage, reads: batch.uses.some(isRead) };
+  for (const holds of ['events', 'uses', 'reads'] as const) {
+    if (held[holds] && (await addAuditCoverage(write, cluster, holds, batch.covered))) write.log.version++;
+  }
+}

@@ -1,0 +1,46 @@
+import { groupBy } from '@/domain/collections';
+import { type Attribution, attribute } from '@/domain/history/attribution';
+import { mergeIntervals } from '@/domain/history/coverage';
+import type { Revision } from '@/domain/history/revision';
+import { IDENTIFIER_REACH, widen, writeWindows } from '@/domain/history/write-fit';
+import { refKey } from '@/domain/rbac/objects';
+import type { Reader } from '../store';
+import { readSpans } from './records';
+
+/** Enough to hold every write that competes for a revision, and little enough to be cheap in a hot loop. */
+const NEARBY = 5000;
+
+/**
+ * Who made each revision, by seq. It is worked out when asked, because the revision and the audit event can arrive in
+ * either order. It applies no viewer's limits.
+ */
+export async function readAuthors(reader: Reader, cluster: string, revisions: readonly Revision[]) {
+  const authors = new Map<number, Attribution>();
+
+  async function search(wanted: readonly Revision[], reach: number): Promise<Revision[]> {
+    const spans = [...groupBy(wanted, ({ ref }) => refKey(ref)).values()].flatMap((ofName) => {
+      const windows = ofName.map((revision) => {
+        const { at, notBefore = at } = revision;
+        // A baseline aside, a write's stamp can be far older than the revision only if it left none of its own.
+        const stamps = revision.baseline || revision.type === 'deleted' ? writeWindows(revision) : [];
+        return widen({ since: Math.min(notBefore, ...stamps.map(({ since }) => since)), until: at }, reach);
+      });
+      const [{ ref }] = ofName as [Revision];
+      return mergeIntervals(windows).map((window) => ({ ref, ...window }));
+    });
+    const seqs = new Set(wanted.map(({ seq }) => seq));
+    const unlogged: Revision[] = [];
+    for (const record of await readSpans(reader, cluster, spans)) {
+      if (record.writes.length === 0) for (const revision of record.revisions) if (seqs.has(revision.seq)) unlogged.push(revision);
+      for (const [{ seq }, attribution] of attribute(record.revisions, record.writes)) {
+        if (seqs.has(seq) && !authors.has(seq)) authors.set(seq, attribution);
+      }
+    }
+    return unlogged;
+  }
+
+  // The second search serves a clock that is far off.
+  const unlogged = await search(revisions, NEARBY);
+  await search(unlogged.filter(({ source }) => source === 'watched'), IDENTIFIER_REACH);
+  return authors;
+}

@@ -1,0 +1,55 @@
+import { chunks, groupBy } from '@/domain/collections';
+import { joinCovered, LONGEST_SILENCE } from '@/domain/history/audit-batch';
+import type { AuditWindow } from '@/domain/history/audit-records';
+import type { Interval } from '@/domain/history/coverage';
+import type { Database } from '../schema';
+import { ROWS_PER_STATEMENT, type Write } from '../store';
+import type { AuditCoverageRow } from './schema';
+
+/** Returns whether there is now a stretch that there was not, as opposed to a longer one. `covered` is oldest first. */
+export async function addAuditCoverage(
+  { db }: Write,
+  cluster: string,
+  holds: AuditCoverageRow['holds'],
+  covered: readonly Interval[],
+): Promise<boolean> {
+  const [first, last] = [covered[0], covered.at(-1)];
+  if (!first || !last) return false;
+  const touching = await db
+    .deleteFrom('audit_coverage')
+    .where('cluster', '=', cluster)
+    .where('holds', '=', holds)
+    .where('until', '>=', first.since - LONGEST_SILENCE)
+    .where('since', '<=', last.until + LONGEST_SILENCE)
+    .returning(['since', 'until'])
+    .execute();
+  const joined = joinCovered([...touching, ...covered]);
+  for (const chunk of chunks(joined, ROWS_PER_STATEMENT)) {
+    await db
+      .insertInto('audit_coverage')
+      .values(chunk.map((interval) => ({ cluster, holds, ...interval })))
+      .execute();
+  }
+  return joined.length !== touching.length;
+}
+
+export async function readAuditWindows(db: Database): Promise<Map<string, AuditWindow>> {
+  const rows = await db.selectFrom('audit_coverage').selectAll().orderBy('since').execute();
+  const windows = new Map<string, AuditWindow>();
+  for (const [cluster, own] of groupBy(rows, (row) => row.cluster)) {
+    const holding = (wanted: AuditCoverageRow['holds']) =>
+      own.filter(({ holds }) => holds === wanted).map(({ since, until }) => ({ since, until }));
+    const [intervals, tallied] = [holding('events'), holding('uses')];
+    const [first, last] = [intervals[0], intervals.at(-1)];
+    if (!first || !last) continue;
+    windows.set(cluster, {
+      since: first.since,
+      until: last.until,
+      intervals,
+      tallied,
+      hasUsage: tallied.length > 0,
+      hasReads: holding('reads').length > 0,
+    });
+  }
+  return windows;
+}

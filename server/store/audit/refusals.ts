@@ -1,0 +1,97 @@
+import { sql } from 'kysely';
+import { chunks } from '@/domain/collections';
+import { actingUser } from '@/domain/history/audit-event';
+import type { AuditRefusal } from '@/domain/history/audit-records';
+import type { Instant } from '@/domain/history/time';
+import { namespaceOf } from '@/domain/rbac/rules';
+import type { Sight } from '@/domain/rbac/sight';
+import { hashOf } from '../bodies';
+import { type Reader, ROWS_PER_STATEMENT, type Write } from '../store';
+import { seesRequests } from './visibility';
+
+export async function addRefusals({ db, log }: Write, cluster: string, refusals: readonly AuditRefusal[]) {
+  for (const chunk of chunks(refusals, ROWS_PER_STATEMENT)) {
+    const rows = chunk.map((refusal) => ({
+      cluster,
+      at: refusal.at,
+      id: hashOf(refusal.auditID),
+      user_name: actingUser(refusal),
+      namespace: namespaceOf(refusal.request) ?? '',
+      likeness: hashOf(JSON.stringify([refusal.user, actingUser(refusal), refusal.request, refusal.decision, refusal.roleRef])),
+      details: JSON.stringify(refusal),
+    }));
+    const insert = db.insertInto('audit_refusals').values(rows);
+    const { numInsertedOrUpdatedRows } = await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirst();
+    if (numInsertedOrUpdatedRows) log.version++;
+  }
+}
+
+export interface RefusalFilter {
+  /** The users whom authorization applied to. */
+  users?: readonly string[];
+  namespace?: string;
+  since?: Instant;
+  until?: Instant;
+}
+
+function selectRefusals({ db }: Reader, cluster: string, sight: Sight, filter: RefusalFilter) {
+  const { users, namespace, since, until } = filter;
+  let query = db.selectFrom('audit_refusals').where('cluster', '=', cluster).where(seesRequests(sight));
+  if (users) query = query.where(users.length > 0 ? sql<boolean>`user_name in (${sql.join(users.map(sql.lit))})` : sql.lit(false));
+  if (namespace !== undefined) query = query.where('namespace', '=', namespace);
+  if (since !== undefined) query = query.where('at', '>=', since);
+  if (until !== undefined && until !== Infinity) query = query.where('at', '<=', until);
+  return query;
+}
+
+/** Newest first. */
+export async function listRefusals(reader: Reader, cluster: string, sight: Sight, filter: RefusalFilter, limit: number) {
+  const query = selectRefusals(reader, cluster, sight, filter).select('details').orderBy('at', 'desc').orderBy('id');
+  return (await query.limit(limit).execute()).map(({ details }): AuditRefusal => JSON.parse(details));
+}
+
+export interface RefusalGroup {
+  latest: AuditRefusal;
+  count: number;
+  first: Instant;
+  last: Instant;
+}
+
+/** Repeats of one request by one caller, counted. The most recently refused come first. */
+export async function groupRefusals(
+  reader: Reader,
+  cluster: string,
+  sight: Sight,
+  filter: RefusalFilter,
+  { limit, offset = 0 }: { limit: number; offset?: number },
+): Promise<{ groups: RefusalGroup[]; total: number; refusals: number }> {
+  const matching = selectRefusals(reader, cluster, sight, filter);
+  const counts = await matching
+    .select([sql<number>`count(distinct likeness)`.as('total'), sql<number>`count(*)`.as('refusals')])
+    .executeTakeFirstOrThrow();
+  const page = matching
+    .select((eb) => ['likeness', eb.fn.countAll<number>().as('count'), eb.fn.min('at').as('first'), eb.fn.max('at').as('last')])
+    .groupBy('likeness')
+    .orderBy('last', 'desc')
+    .orderBy('likeness')
+    .limit(limit)
+    .offset(offset);
+  const rows = await reader.db
+    .selectFrom(page.as('page'))
+    .select(['count', 'first', 'last'])
+    .select((eb) =>
+      eb
+        .selectFrom('audit_refusals')
+        .select('details')
+        .where('cluster', '=', cluster)
+        .whereRef('at', '=', 'page.last')
+        .whereRef('audit_refusals.likeness', '=', 'page.likeness')
+        .orderBy('id')
+        .limit(1)
+        .as('details'),
+    )
+    .orderBy('last', 'desc')
+    .orderBy('likeness')
+    .execute();
+  return { groups: rows.map(({ details, ...group }) => ({ latest: JSON.parse(`${details}`), ...group })), ...counts };
+}

@@ -1,0 +1,69 @@
+import type { Kind } from '@/domain/rbac/kinds';
+
+export interface AuditWriteRow {
+  cluster: string;
+  kind: Kind;
+  namespace: string;
+  /** Empty where the log gives none. */
+  name: string;
+  at: number;
+  id: string;
+  succeeded: 0 | 1;
+  has_bodies: 0 | 1;
+  /** It has a body that history has not been rebuilt from yet. */
+  pending: 0 | 1;
+  /** The object in the response, in `bodies`. Empty without one. */
+  body_hash: string;
+  /** JSON: the rest of the AuditWrite. */
+  details: string;
+}
+
+export interface AuditRefusalRow {
+  cluster: string;
+  at: number;
+  id: string;
+  /** The user whom authorization applied to. */
+  user_name: string;
+  namespace: string;
+  /** Equal for repeats of one refusal. */
+  likeness: string;
+  /** JSON: the AuditRefusal. */
+  details: string;
+}
+
+/** A distinct request by one identity. What it lacks is empty. */
+export interface AuditUseRow {
+  cluster: string;
+  id: string;
+  user_name: string;
+  impersonator: string;
+  verb: string;
+  api_group: string;
+  resource: string;
+  subresource: string;
+  namespace: string;
+  name: string;
+  path: string;
+}
+
+export interface AuditCoverageRow {
+  cluster: string;
+  /** events: the log has lines. uses: they were tallied. reads: the tallies include reads. */
+  holds: 'events' | 'uses' | 'reads';
+  since: number;
+  until: number;
+}
+
+export interface AuditTables {
+  audit_writes: AuditWriteRow;
+  audit_refusals: AuditRefusalRow;
+  audit_uses: AuditUseRow;
+  /** `hour` counts from the Unix epoch. */
+  audit_tallies: { cluster: string; use_id: string; hour: number; count: number; first: number; last: number };
+  /** The requests already tallied, per minute since the epoch: sorted little-endian doubles, in base64. */
+  audit_counted: { cluster: string; minute: number; fingerprints: string };
+  audit_groups: { cluster: string; id: string; user_name: string; group_name: string; first: number; last: number };
+  audit_coverage: AuditCoverageRow;
+  /** The last revision that rebuilding has taken into account. */
+  audit_rebuilds: { cluster: string; seq: number };
+}

@@ -1,0 +1,132 @@
+import { type SqlBool, sql } from 'kysely';
+import { chunks, getOrAdd, groupBy } from '@/domain/collections';
+import { type AuditBatch, keyOfUse, type Use } from '@/domain/history/audit-batch';
+import { type RecordedGroup, TALLY_BUCKET, type UseTally } from '@/domain/history/audit-records';
+import type { Instant } from '@/domain/history/time';
+import { MINUTE } from '@/domain/history/use-fingerprints';
+import { isPathRequest } from '@/domain/rbac/rules';
+import type { Sight } from '@/domain/rbac/sight';
+import { hashOf } from '../bodies';
+import { type Reader, ROWS_PER_STATEMENT, type Write } from '../store';
+import type { AuditTables, AuditUseRow } from './schema';
+import { seesRequests } from './visibility';
+
+const MINUTES_PER_STATEMENT = 50;
+
+function has(sorted: Float64Array, value: number): boolean {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((sorted[middle] ?? 0) < value) low = middle + 1;
+    else high = middle;
+  }
+  return sorted[low] === value;
+}
+
+/** Records the requests as counted, and returns the indexes of those that were not yet. */
+async function markCounted({ db, log }: Write, cluster: string, { at, fingerprint }: AuditBatch['requests']) {
+  const fresh: number[] = [];
+  const byMinute = groupBy(at.keys(), (index) => Math.floor((at[index] ?? 0) / MINUTE));
+  for (const minutes of chunks([...byMinute.keys()], MINUTES_PER_STATEMENT)) {
+    const query = db.selectFrom('audit_counted').selectAll().where('cluster', '=', cluster);
+    const stored = new Map((await query.where('minute', 'in', minutes).execute()).map((r) => [r.minute, r.fingerprints]));
+    const rows = minutes.flatMap((minute) => {
+      // The copy aligns the bytes, which a pooled Buffer does not.
+      const counted = new Float64Array(new Uint8Array(Buffer.from(stored.get(minute) ?? '', 'base64')).buffer);
+      const added = new Set<number>();
+      for (const index of byMinute.get(minute) ?? []) {
+        const value = fingerprint[index] ?? 0;
+        if (added.has(value) || has(counted, value)) continue;
+        added.add(value);
+        fresh.push(index);
+      }
+      if (added.size === 0) return [];
+      const all = new Float64Array(counted.length + added.size);
+      all.set(counted);
+      all.set([...added], counted.length);
+      return [{ cluster, minute, fingerprints: Buffer.from(all.sort().buffer).toString('base64') }];
+    });
+    if (rows.length === 0) continue;
+    await db
+      .insertInto('audit_counted')
+      .values(rows)
+      .onConflict((conflict) =>
+        conflict.columns(['cluster', 'minute']).doUpdateSet((eb) => ({ fingerprints: eb.ref('excluded.fingerprints') })),
+      )
+      .execute();
+    // A busy cluster would otherwise refresh every open page with every batch.
+    if (stored.size < minutes.length) log.version++;
+  }
+  return fresh;
+}
+
+function toUseRow(cluster: string, use: Use): AuditUseRow {
+  const { user, impersonator = '', request } = use;
+  const target = isPathRequest(request) ? undefined : request;
+  return {
+    cluster,
+    id: hashOf(keyOfUse(use)),
+    user_name: user,
+    impersonator,
+    verb: request.verb,
+    api_group: target?.group ?? '',
+    resource: target?.resource ?? '',
+    subresource: target?.subresource ?? '',
+    namespace: target?.namespace ?? '',
+    name: target?.name ?? '',
+    path: isPathRequest(request) ? request.path : '',
+  };
+}
+
+/** The two databases name `least` and `greatest` differently. */
+function widened(table: string) {
+  const [first, last] = [sql.ref(`${table}.first`), sql.ref(`${table}.last`)];
+  return {
+    first: sql<number>`case when excluded.first < ${first} then excluded.first else ${first} end`,
+    last: sql<number>`case when excluded.last > ${last} then excluded.last else ${last} end`,
+  };
+}
+
+export async function addUses(write: Write, cluster: string, { uses, requests }: AuditBatch): Promise<void> {
+  const rows = new Map<number, AuditUseRow>();
+  const tallies = new Map<number, AuditTables['audit_tallies']>();
+  for (const index of await markCounted(write, cluster, requests)) {
+    const [position = 0, at = 0] = [requests.use[index], requests.at[index]];
+    const use = uses[position];
+    if (!use) continue;
+    const hour = Math.floor(at / TALLY_BUCKET);
+    const tally = getOrAdd(tallies, hour * uses.length + position, () => {
+      const { id } = getOrAdd(rows, position, () => toUseRow(cluster, use));
+      return { cluster, use_id: id, hour, count: 0, first: at, last: at };
+    });
+    tally.count++;
+    tally.first = Math.min(tally.first, at);
+    tally.last = Math.max(tally.last, at);
+  }
+
+  for (const chunk of chunks([...rows.values()], ROWS_PER_STATEMENT)) {
+    await write.db.insertInto('audit_uses').values(chunk).onConflict((conflict) => conflict.doNothing()).execute();
+  }
+  const summed = { count: sql<number>`audit_tallies.count + excluded.count`, ...widened('audit_tallies') };
+  for (const chunk of chunks([...tallies.values()], ROWS_PER_STATEMENT)) {
+    await write.db
+      .insertInto('audit_tallies')
+      .values(chunk)
+      .onConflict((conflict) => conflict.columns(['cluster', 'use_id', 'hour']).doUpdateSet(summed))
+      .execute();
+  }
+}
+
+export async function addGroups({ db }: Write, cluster: string, groups: readonly RecordedGroup[]): Promise<void> {
+  for (const chunk of chunks(groups, ROWS_PER_STATEMENT)) {
+    const rows = chunk.map(({ user, group, first, last }) => {
+      return { cluster, id: hashOf(`${user}\0${group}`), user_name: user, group_name: group, first, last };
+    });
+    await db
+      .insertInto('audit_groups')
+      .values(rows)
+      .onConflict((conflict) => conflict.columns(['cluster', 'id']).doUpdateSet(widened('audit_groups')))
+      .execute();
+  }
+}
+

@@ -1,0 +1,85 @@
+import { type SqlBool, sql } from 'kysely';
+import { chunks, getOrAdd, groupBy } from '@/domain/collections';
+import { type AuditBatch, keyOfUse, type Use } from '@/domain/history/audit-batch';
+import { type RecordedGroup, TALLY_BUCKET, type UseTally } from '@/domain/history/audit-records';
+import type { Instant } from '@/domain/history/time';
+import { MINUTE } from '@/domain/history/use-fingerprints';
+import { isPathRequest } from '@/domain/rbac/rules';
+import type { Sight } from '@/domain/rbac/sight';
+import { hashOf } from '../bodies';
+import { type Reader, ROWS_PER_STATEMENT, type Write } from '../store';
+import type { AuditTables, AuditUseRow } from './schema';
+import { seesRequests } from './visibility';
+
+export interface UseFilter {
+  users?: readonly string[];
+  verbs?: readonly string[];
+  group?: string;
+  resource?: string;
+  /** These three match exactly. The empty string asks for requests without one. */
+  subresource?: string;
+  namespace?: string;
+  name?: string;
+  path?: string;
+  /** An hour's tally counts whole if its first and last request do not both lie outside, on the same side. */
+  since?: Instant;
+  until?: Instant;
+}
+
+/** Each distinct use, summed over the window, most recent first. */
+export async function listUses({ db }: Reader, cluster: string, sight: Sight, filter: UseFilter): Promise<UseTally[]> {
+  const { users, verbs, group, since, until } = filter;
+  if (users?.length === 0 || verbs?.length === 0) return [];
+  let query = db
+    .selectFrom('audit_uses')
+    .crossJoin('audit_tallies')
+    .where(sql<SqlBool>`audit_tallies.cluster = audit_uses.cluster and use_id = id`)
+    .where('audit_uses.cluster', '=', cluster)
+    .where(seesRequests(sight, 'first'));
+  if (users) query = query.where('user_name', 'in', users.map((user) => sql.lit(user)));
+  if (verbs) query = query.where('verb', 'in', verbs);
+  if (group !== undefined) query = query.where('api_group', '=', group);
+  for (const column of ['resource', 'subresource', 'namespace', 'name', 'path'] as const) {
+    const value = filter[column];
+    if (value !== undefined) query = query.where(column, '=', value);
+  }
+  if (since !== undefined) query = query.where('last', '>=', since);
+  if (until !== undefined && until !== Infinity) query = query.where('first', '<=', until);
+  const columns = ['user_name', 'impersonator', 'verb', 'api_group', 'resource', 'subresource', 'namespace', 'name', 'path'] as const;
+  const rows = await query
+    .select(columns)
+    .select((eb) => [eb.fn.sum<number>('count').as('total'), eb.fn.min('first').as('since'), eb.fn.max('last').as('until')])
+    .groupBy(columns)
+    .orderBy('until', 'desc')
+    .execute();
+  return rows.map(({ verb, resource, path, ...row }) => ({
+    user: row.user_name,
+    impersonator: row.impersonator || undefined,
+    request: resource
+      ? {
+          verb,
+          group: row.api_group,
+          resource,
+          subresource: row.subresource || undefined,
+          name: row.name || undefined,
+          namespace: row.namespace || undefined,
+        }
+      : { verb, path },
+    count: row.total,
+    first: row.since,
+    last: row.until,
+  }));
+}
+
+/** The groups that the log shows for a user, or the users that it shows in a group. */
+export async function listGroups({ db }: Reader, cluster: string, of: { user: string } | { group: string }) {
+  const rows = await db
+    .selectFrom('audit_groups')
+    .selectAll()
+    .where('cluster', '=', cluster)
+    .where((eb) => ('user' in of ? eb('user_name', '=', of.user) : eb('group_name', '=', of.group)))
+    .orderBy('user_name')
+    .orderBy('group_name')
+    .execute();
+  return rows.map(({ user_name, group_name, first, last }): RecordedGroup => ({ user: user_name, group: group_name, first, last }));
+}

@@ -1,0 +1,51 @@
+import { sql } from 'kysely';
+import { chunks } from '@/domain/collections';
+import { type AuditWrite, succeeded } from '@/domain/history/audit-records';
+import type { KubeObject } from '@/domain/rbac/objects';
+import { hashOf } from '../bodies';
+import { type Reader, ROWS_PER_STATEMENT, type Write } from '../store';
+import type { AuditWriteRow } from './schema';
+
+function toRow(cluster: string, write: AuditWrite, bodies: Map<string, string>): AuditWriteRow {
+  const { kind, namespace = '', name = '', at, object, ...details } = write;
+  const json = object && JSON.stringify(object);
+  const hash = json ? hashOf(json) : '';
+  if (json) bodies.set(hash, json);
+  return {
+    cluster,
+    kind,
+    namespace,
+    name,
+    at,
+    id: hashOf(write.auditID),
+    succeeded: succeeded(write) ? 1 : 0,
+    has_bodies: write.hasBodies ? 1 : 0,
+    pending: succeeded(write) && write.hasBodies && name ? 1 : 0,
+    body_hash: hash,
+    details: JSON.stringify(details),
+  };
+}
+
+export async function addWrites({ db, bodies, log }: Write, cluster: string, writes: readonly AuditWrite[]) {
+  for (const chunk of chunks(writes, ROWS_PER_STATEMENT)) {
+    const jsonByHash = new Map<string, string>();
+    const rows = chunk.map((write) => toRow(cluster, write, jsonByHash));
+    await bodies.save(db, jsonByHash);
+    const insert = db.insertInto('audit_writes').values(rows);
+    const { numInsertedOrUpdatedRows } = await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirst();
+    if (numInsertedOrUpdatedRows) log.version++;
+  }
+}
+
+export async function toWrites({ db, bodies }: Reader, rows: readonly AuditWriteRow[]): Promise<AuditWrite[]> {
+  const objects = await bodies.load(db, rows.flatMap((row) => row.body_hash || []));
+  return rows.map(({ kind, namespace, name, at, body_hash, details }) =>
+    Object.assign(JSON.parse(details), {
+      kind,
+      namespace: namespace || undefined,
+      name: name || undefined,
+      at,
+      object: objects.get(body_hash) as KubeObject | undefined,
+    }),
+  );
+}
