@@ -81,7 +81,8 @@ function text(value: unknown, longest = LONGEST_NAME): string | undefined {
   return kept.includes('\0') ? kept.replaceAll('\0', '\uFFFD') : kept;
 }
 
-const texts = (value: unknown) => (Array.isArray(value) ? value.map((item) => text(item)).filter((item) => item !== undefined) : []);
+const texts = (value: unknown) =>
+  Array.isArray(value) ? value.map((item) => text(item)).filter((item) => item !== undefined) : [];
 
 const MICROSECONDS = /\.\d{3}(\d{1,3})/;
 

@@ -34,14 +34,14 @@ export interface RevisionFilter {
 // Literals rather than parameters: a list of thousands would pass the limit on bound values.
 const literals = (values: Iterable<string>) => sql.join(Array.from(values, (value) => sql.lit(value)));
 
-function isVisible(visibility: Visibility): Expression<SqlBool> {
+export function isVisible(visibility: Visibility, time = 'at'): Expression<SqlBool> {
   if (visibility === 'all') return sql`true`;
   if (visibility.size === 0) return sql`false`;
   const starts = Array.from(
     visibility,
     ([namespace, since]) => sql`when ${sql.lit(namespace)} then ${sql.lit(Math.max(since, 0))}`,
   );
-  return sql`namespace in (${literals(visibility.keys())}) and at >= case namespace ${sql.join(starts, sql` `)} end`;
+  return sql`namespace in (${literals(visibility.keys())}) and ${sql.ref(time)} >= case namespace ${sql.join(starts, sql` `)} end`;
 }
 
 export function selectRevisions(db: Database, filter: RevisionFilter) {

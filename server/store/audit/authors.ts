@@ -21,9 +21,11 @@ export async function readAuthors(reader: Reader, cluster: string, revisions: re
     const spans = [...groupBy(wanted, ({ ref }) => refKey(ref)).values()].flatMap((ofName) => {
       const windows = ofName.map((revision) => {
         const { at, notBefore = at } = revision;
-        // A baseline aside, a write's stamp can be far older than the revision only if it left none of its own.
-        const stamps = revision.baseline || revision.type === 'deleted' ? writeWindows(revision) : [];
-        return widen({ since: Math.min(notBefore, ...stamps.map(({ since }) => since)), until: at }, reach);
+        // An old stamp is an earlier write's, unless it dates the delete that finalizers held up.
+        const stamps = writeWindows(revision)
+          .map(({ since }) => since)
+          .filter((since) => revision.type === 'deleted' || since > at - IDENTIFIER_REACH);
+        return widen({ since: Math.min(notBefore, ...stamps), until: at }, reach);
       });
       const [{ ref }] = ofName as [Revision];
       return mergeIntervals(windows).map((window) => ({ ref, ...window }));
@@ -31,7 +33,8 @@ export async function readAuthors(reader: Reader, cluster: string, revisions: re
     const seqs = new Set(wanted.map(({ seq }) => seq));
     const unlogged: Revision[] = [];
     for (const record of await readSpans(reader, cluster, spans)) {
-      if (record.writes.length === 0) for (const revision of record.revisions) if (seqs.has(revision.seq)) unlogged.push(revision);
+      if (record.writes.length === 0)
+        for (const revision of record.revisions) if (seqs.has(revision.seq)) unlogged.push(revision);
       for (const [{ seq }, attribution] of attribute(record.revisions, record.writes)) {
         if (seqs.has(seq) && !authors.has(seq)) authors.set(seq, attribution);
       }
@@ -41,6 +44,9 @@ export async function readAuthors(reader: Reader, cluster: string, revisions: re
 
   // The second search serves a clock that is far off.
   const unlogged = await search(revisions, NEARBY);
-  await search(unlogged.filter(({ source }) => source === 'watched'), IDENTIFIER_REACH);
+  await search(
+    unlogged.filter(({ source }) => source === 'watched'),
+    IDENTIFIER_REACH,
+  );
   return authors;
 }

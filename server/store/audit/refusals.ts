@@ -17,7 +17,9 @@ export async function addRefusals({ db, log }: Write, cluster: string, refusals:
       id: hashOf(refusal.auditID),
       user_name: actingUser(refusal),
       namespace: namespaceOf(refusal.request) ?? '',
-      likeness: hashOf(JSON.stringify([refusal.user, actingUser(refusal), refusal.request, refusal.decision, refusal.roleRef])),
+      likeness: hashOf(
+        JSON.stringify([refusal.user, actingUser(refusal), refusal.request, refusal.decision, refusal.roleRef]),
+      ),
       details: JSON.stringify(refusal),
     }));
     const insert = db.insertInto('audit_refusals').values(rows);
@@ -37,7 +39,10 @@ export interface RefusalFilter {
 function selectRefusals({ db }: Reader, cluster: string, sight: Sight, filter: RefusalFilter) {
   const { users, namespace, since, until } = filter;
   let query = db.selectFrom('audit_refusals').where('cluster', '=', cluster).where(seesRequests(sight));
-  if (users) query = query.where(users.length > 0 ? sql<boolean>`user_name in (${sql.join(users.map(sql.lit))})` : sql.lit(false));
+  if (users)
+    query = query.where(
+      users.length > 0 ? sql<boolean>`user_name in (${sql.join(users.map(sql.lit))})` : sql.lit(false),
+    );
   if (namespace !== undefined) query = query.where('namespace', '=', namespace);
   if (since !== undefined) query = query.where('at', '>=', since);
   if (until !== undefined && until !== Infinity) query = query.where('at', '<=', until);
@@ -45,7 +50,13 @@ function selectRefusals({ db }: Reader, cluster: string, sight: Sight, filter: R
 }
 
 /** Newest first. */
-export async function listRefusals(reader: Reader, cluster: string, sight: Sight, filter: RefusalFilter, limit: number) {
+export async function listRefusals(
+  reader: Reader,
+  cluster: string,
+  sight: Sight,
+  filter: RefusalFilter,
+  limit: number,
+) {
   const query = selectRefusals(reader, cluster, sight, filter).select('details').orderBy('at', 'desc').orderBy('id');
   return (await query.limit(limit).execute()).map(({ details }): AuditRefusal => JSON.parse(details));
 }
@@ -70,7 +81,12 @@ export async function groupRefusals(
     .select([sql<number>`count(distinct likeness)`.as('total'), sql<number>`count(*)`.as('refusals')])
     .executeTakeFirstOrThrow();
   const page = matching
-    .select((eb) => ['likeness', eb.fn.countAll<number>().as('count'), eb.fn.min('at').as('first'), eb.fn.max('at').as('last')])
+    .select((eb) => [
+      'likeness',
+      eb.fn.countAll<number>().as('count'),
+      eb.fn.min('at').as('first'),
+      eb.fn.max('at').as('last'),
+    ])
     .groupBy('likeness')
     .orderBy('last', 'desc')
     .orderBy('likeness')

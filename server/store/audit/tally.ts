@@ -1,15 +1,12 @@
-import { type SqlBool, sql } from 'kysely';
+import { sql } from 'kysely';
 import { chunks, getOrAdd, groupBy } from '@/domain/collections';
 import { type AuditBatch, keyOfUse, type Use } from '@/domain/history/audit-batch';
-import { type RecordedGroup, TALLY_BUCKET, type UseTally } from '@/domain/history/audit-records';
-import type { Instant } from '@/domain/history/time';
+import { type RecordedGroup, TALLY_BUCKET } from '@/domain/history/audit-records';
 import { MINUTE } from '@/domain/history/use-fingerprints';
 import { isPathRequest } from '@/domain/rbac/rules';
-import type { Sight } from '@/domain/rbac/sight';
 import { hashOf } from '../bodies';
-import { type Reader, ROWS_PER_STATEMENT, type Write } from '../store';
+import { ROWS_PER_STATEMENT, type Write } from '../store';
 import type { AuditTables, AuditUseRow } from './schema';
-import { seesRequests } from './visibility';
 
 const MINUTES_PER_STATEMENT = 50;
 
@@ -29,7 +26,9 @@ async function markCounted({ db, log }: Write, cluster: string, { at, fingerprin
   const byMinute = groupBy(at.keys(), (index) => Math.floor((at[index] ?? 0) / MINUTE));
   for (const minutes of chunks([...byMinute.keys()], MINUTES_PER_STATEMENT)) {
     const query = db.selectFrom('audit_counted').selectAll().where('cluster', '=', cluster);
-    const stored = new Map((await query.where('minute', 'in', minutes).execute()).map((r) => [r.minute, r.fingerprints]));
+    const stored = new Map(
+      (await query.where('minute', 'in', minutes).execute()).map((r) => [r.minute, r.fingerprints]),
+    );
     const rows = minutes.flatMap((minute) => {
       // The copy aligns the bytes, which a pooled Buffer does not.
       const counted = new Float64Array(new Uint8Array(Buffer.from(stored.get(minute) ?? '', 'base64')).buffer);
@@ -51,7 +50,9 @@ async function markCounted({ db, log }: Write, cluster: string, { at, fingerprin
       .insertInto('audit_counted')
       .values(rows)
       .onConflict((conflict) =>
-        conflict.columns(['cluster', 'minute']).doUpdateSet((eb) => ({ fingerprints: eb.ref('excluded.fingerprints') })),
+        conflict
+          .columns(['cluster', 'minute'])
+          .doUpdateSet((eb) => ({ fingerprints: eb.ref('excluded.fingerprints') })),
       )
       .execute();
     // A busy cluster would otherwise refresh every open page with every batch.
@@ -105,7 +106,11 @@ export async function addUses(write: Write, cluster: string, { uses, requests }:
   }
 
   for (const chunk of chunks([...rows.values()], ROWS_PER_STATEMENT)) {
-    await write.db.insertInto('audit_uses').values(chunk).onConflict((conflict) => conflict.doNothing()).execute();
+    await write.db
+      .insertInto('audit_uses')
+      .values(chunk)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
   }
   const summed = { count: sql<number>`audit_tallies.count + excluded.count`, ...widened('audit_tallies') };
   for (const chunk of chunks([...tallies.values()], ROWS_PER_STATEMENT)) {
@@ -129,4 +134,3 @@ export async function addGroups({ db }: Write, cluster: string, groups: readonly
       .execute();
   }
 }
-

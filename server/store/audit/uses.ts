@@ -1,14 +1,8 @@
 import { type SqlBool, sql } from 'kysely';
-import { chunks, getOrAdd, groupBy } from '@/domain/collections';
-import { type AuditBatch, keyOfUse, type Use } from '@/domain/history/audit-batch';
-import { type RecordedGroup, TALLY_BUCKET, type UseTally } from '@/domain/history/audit-records';
+import type { RecordedGroup, UseTally } from '@/domain/history/audit-records';
 import type { Instant } from '@/domain/history/time';
-import { MINUTE } from '@/domain/history/use-fingerprints';
-import { isPathRequest } from '@/domain/rbac/rules';
 import type { Sight } from '@/domain/rbac/sight';
-import { hashOf } from '../bodies';
-import { type Reader, ROWS_PER_STATEMENT, type Write } from '../store';
-import type { AuditTables, AuditUseRow } from './schema';
+import type { Reader } from '../store';
 import { seesRequests } from './visibility';
 
 export interface UseFilter {
@@ -36,7 +30,12 @@ export async function listUses({ db }: Reader, cluster: string, sight: Sight, fi
     .where(sql<SqlBool>`audit_tallies.cluster = audit_uses.cluster and use_id = id`)
     .where('audit_uses.cluster', '=', cluster)
     .where(seesRequests(sight, 'first'));
-  if (users) query = query.where('user_name', 'in', users.map((user) => sql.lit(user)));
+  if (users)
+    query = query.where(
+      'user_name',
+      'in',
+      users.map((user) => sql.lit(user)),
+    );
   if (verbs) query = query.where('verb', 'in', verbs);
   if (group !== undefined) query = query.where('api_group', '=', group);
   for (const column of ['resource', 'subresource', 'namespace', 'name', 'path'] as const) {
@@ -45,10 +44,24 @@ export async function listUses({ db }: Reader, cluster: string, sight: Sight, fi
   }
   if (since !== undefined) query = query.where('last', '>=', since);
   if (until !== undefined && until !== Infinity) query = query.where('first', '<=', until);
-  const columns = ['user_name', 'impersonator', 'verb', 'api_group', 'resource', 'subresource', 'namespace', 'name', 'path'] as const;
+  const columns = [
+    'user_name',
+    'impersonator',
+    'verb',
+    'api_group',
+    'resource',
+    'subresource',
+    'namespace',
+    'name',
+    'path',
+  ] as const;
   const rows = await query
     .select(columns)
-    .select((eb) => [eb.fn.sum<number>('count').as('total'), eb.fn.min('first').as('since'), eb.fn.max('last').as('until')])
+    .select((eb) => [
+      eb.fn.sum<number>('count').as('total'),
+      eb.fn.min('first').as('since'),
+      eb.fn.max('last').as('until'),
+    ])
     .groupBy(columns)
     .orderBy('until', 'desc')
     .execute();
@@ -81,5 +94,7 @@ export async function listGroups({ db }: Reader, cluster: string, of: { user: st
     .orderBy('user_name')
     .orderBy('group_name')
     .execute();
-  return rows.map(({ user_name, group_name, first, last }): RecordedGroup => ({ user: user_name, group: group_name, first, last }));
+  return rows.map(
+    ({ user_name, group_name, first, last }): RecordedGroup => ({ user: user_name, group: group_name, first, last }),
+  );
 }

@@ -1,4 +1,3 @@
-import { sql } from 'kysely';
 import { chunks } from '@/domain/collections';
 import { type AuditWrite, succeeded } from '@/domain/history/audit-records';
 import type { KubeObject } from '@/domain/rbac/objects';
@@ -38,7 +37,10 @@ export async function addWrites({ db, bodies, log }: Write, cluster: string, wri
 }
 
 export async function toWrites({ db, bodies }: Reader, rows: readonly AuditWriteRow[]): Promise<AuditWrite[]> {
-  const objects = await bodies.load(db, rows.flatMap((row) => row.body_hash || []));
+  const objects = await bodies.load(
+    db,
+    rows.flatMap((row) => row.body_hash || []),
+  );
   return rows.map(({ kind, namespace, name, at, body_hash, details }) =>
     Object.assign(JSON.parse(details), {
       kind,

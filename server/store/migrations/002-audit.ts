@@ -49,7 +49,11 @@ export async function createAudit(db: Kysely<unknown>): Promise<void> {
   );
   await index('audit_uses', 'by_user', ['user_name']).execute();
   await index('audit_uses', 'by_resource', ['resource']).execute();
-  await createTable('audit_tallies', { use_id: 'text', hour: 'integer' }, { count: 'integer', first: TIME, last: TIME });
+  await createTable(
+    'audit_tallies',
+    { use_id: 'text', hour: 'integer' },
+    { count: 'integer', first: TIME, last: TIME },
+  );
   await createTable('audit_counted', { minute: 'bigint' }, { fingerprints: 'text' });
 
   await createTable('audit_groups', { id: 'text' }, { user_name: 'text', group_name: 'text', first: TIME, last: TIME });

@@ -1,0 +1,135 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { recordedEvents } from '@/domain/history/audit.fixture';
+import { AuditCollector } from '@/domain/history/audit-batch';
+import { type NativeAuditEvent, toAuditEvent } from '@/domain/history/audit-event';
+import { FULL_SIGHT, type Sight } from '@/domain/rbac/sight';
+import { IN_MEMORY } from '../sqlite';
+import { Store } from '../store';
+import { addAuditBatch } from './add-batch';
+import { readAuditWindows } from './coverage';
+import { groupRefusals, listRefusals } from './refusals';
+import { listGroups, listUses } from './uses';
+
+async function storeOf(batches: NativeAuditEvent[][], usage = true) {
+  const store = await Store.open(IN_MEMORY);
+  for (const events of batches) {
+    const collector = new AuditCollector({ usage });
+    for (const event of events.map(toAuditEvent)) if (typeof event === 'object') collector.add(event);
+    await store.write((write) => addAuditBatch(write, 'c', collector.take()));
+  }
+  return store;
+}
+
+const usage = recordedEvents('007-least-privilege/audit-usage.jsonl');
+const loops = recordedEvents('002-hot-loops/audit-requestresponse.jsonl');
+const secrets = [
+  ...recordedEvents('005-secrets-at-a-past-time/audit.jsonl'),
+  ...recordedEvents('005-secrets-at-a-past-time/audit-secret-reads.jsonl'),
+];
+const EXPORTER = 'system:serviceaccount:reports:exporter';
+
+describe('storing audit events', () => {
+  it('gives the same tables in any order, in any batches and with repeats', async () => {
+    const events = [...usage, ...loops.slice(0, 30), ...secrets];
+    const contents = async (store: Store) => {
+      const tables = ['writes', 'refusals', 'uses', 'tallies', 'counted', 'groups', 'coverage'] as const;
+      const all = await Promise.all(tables.map((name) => store.db.selectFrom(`audit_${name}`).selectAll().execute()));
+      await store.close();
+      // Which batches held a read is no part of any answer.
+      return all
+        .flatMap((rows) => rows.map((row) => JSON.stringify(row)).sort())
+        .filter((row) => !row.includes('"holds":"reads"'));
+    };
+    const expected = await contents(await storeOf([events]));
+    const batches = fc.array(fc.shuffledSubarray(events), { maxLength: 3 });
+    const rest = fc.shuffledSubarray(events, { minLength: events.length });
+    await fc.assert(
+      fc.asyncProperty(batches, rest, async (some, all) => {
+        expect(await contents(await storeOf([...some, all.slice(0, 40), all.slice(40)]))).toEqual(expected);
+      }),
+      { seed: 3, numRuns: 8 },
+    );
+  });
+
+  it('counts a watch once, an authorized 404 as use, and an impersonated request as the caller’s', async () => {
+    const store = await storeOf([usage]);
+    const uses = await listUses(store, 'c', FULL_SIGHT, { users: [EXPORTER] });
+    const own = uses.filter(({ impersonator }) => !impersonator);
+    expect(own.map(({ count }) => count)).toEqual(Array(8).fill(3));
+    expect(own.map(({ request }) => request)).toEqual(
+      expect.arrayContaining([
+        { verb: 'get', group: '', resource: 'secrets', namespace: 'reports', name: 'optional-ca' },
+        { verb: 'create', group: '', resource: 'configmaps', namespace: 'reports' },
+        { verb: 'get', path: '/version' },
+      ]),
+    );
+    expect(uses.filter(({ impersonator }) => impersonator === 'admin')).toHaveLength(2);
+    expect(await listUses(store, 'c', FULL_SIGHT, { verbs: ['impersonate'] })).toMatchObject([
+      { user: 'admin', count: 2, request: { resource: 'serviceaccounts', namespace: 'reports', name: 'exporter' } },
+    ]);
+  });
+
+  it('tells who read a secret in a window of time', async () => {
+    const store = await storeOf([secrets]);
+    const readers = async (since: string) => {
+      const filter = { resource: 'secrets', namespace: 'prod', verbs: ['get', 'list'], since: Date.parse(since) };
+      return (await listUses(store, 'c', FULL_SIGHT, filter)).map(({ user }) => user);
+    };
+    expect(await readers('2026-12-25T10:30:00Z')).toEqual(['system:serviceaccount:platform:backup', 'bob']);
+    expect(await readers('2026-12-25T10:31:00Z')).toEqual([]);
+    expect(await listGroups(store, 'c', { user: 'bob' })).toContainEqual(
+      expect.objectContaining({ group: 'system:authenticated' }),
+    );
+  });
+
+  it('tells a log that omits reads, and an import that omits use', async () => {
+    const windowOf = async (store: Store) => (await readAuditWindows(store.db)).get('c');
+    expect(await windowOf(await storeOf([usage]))).toMatchObject({ hasUsage: true, hasReads: true });
+    expect(await windowOf(await storeOf([loops]))).toMatchObject({ hasUsage: true, hasReads: false });
+    expect(await windowOf(await storeOf([usage], false))).toMatchObject({ hasUsage: false, tallied: [] });
+  });
+
+  it('groups repeated refusals', async () => {
+    const found = await groupRefusals(await storeOf([loops, secrets]), 'c', FULL_SIGHT, {}, { limit: 10 });
+    expect(found).toMatchObject({ total: 2, refusals: 26 });
+    expect(found.groups.map(({ latest, count }) => [latest.user, count])).toEqual([
+      ['bob', 2],
+      ['system:serviceaccount:apps:worker', 24],
+    ]);
+  });
+
+  it('shows a viewer only the requests in that viewer’s namespaces, and none without the audit permission', async () => {
+    const store = await storeOf([loops, secrets, usage]);
+    const seen = async (sight: Sight) => {
+      const found = [...(await listRefusals(store, 'c', sight, {}, 100)), ...(await listUses(store, 'c', sight, {}))];
+      return [...new Set(found.map(({ request }) => ('namespace' in request ? request.namespace : undefined)))];
+    };
+    const from = (since: number) => ({
+      ...FULL_SIGHT,
+      kinds: { ...FULL_SIGHT.kinds, RoleBinding: new Map([['prod', since]]) },
+    });
+    expect(await seen(from(0))).toEqual(['prod']);
+    expect(await seen(from(Date.parse('2027-01-01T00:00:00Z')))).toEqual([]);
+    expect(await seen({ ...FULL_SIGHT, audit: false })).toEqual([]);
+  });
+
+  it('keeps no body but those of the recorded kinds', async () => {
+    const secret = { kind: 'Secret', metadata: { name: 'db' }, data: { password: 'aHVudGVyMg==' } };
+    const objectRef = { resource: 'secrets', namespace: 'prod', name: 'db' };
+    const events = [201, 403].map((code, index) => ({
+      ...loops[index],
+      objectRef,
+      responseStatus: { code },
+      requestObject: secret,
+      responseObject: secret,
+    }));
+    const store = await storeOf([events]);
+    const tables = ['bodies', 'audit_writes', 'audit_refusals', 'audit_uses'] as const;
+    const stored = JSON.stringify(
+      await Promise.all(tables.map((table) => store.db.selectFrom(table).selectAll().execute())),
+    );
+    expect(stored).toContain('secrets');
+    expect(stored).not.toContain(secret.data.password);
+  });
+});
