@@ -31,8 +31,9 @@ export interface Revision extends NewRevision {
   ref: ObjectRef;
 }
 
-/** A revision that no one saw happen, deduced by comparing two lists. */
-export const isInferred = (revision: NewRevision) => revision.source === 'listed' && !revision.baseline;
+/** A revision that no one saw happen, deduced by comparing two lists or two dumps. */
+export const isInferred = (revision: NewRevision) =>
+  (revision.source === 'listed' || revision.source === 'imported') && !revision.baseline;
 
 /** The object as it stood after this revision. */
 export const stateAfter = (revision: NewRevision | undefined) =>

@@ -23,7 +23,7 @@ interface Piece {
  * to JSON.parse. A broken item then costs only itself, and a dump of any size needs the memory of one object.
  */
 export class JsonSplitter implements Splitter {
-  #line = 1;
+  #line: number;
   #depth = 0;
   #within: 'structure' | 'string' | 'escape' | 'comment' = 'structure';
   /** The depth of the items of the array that is being split, or 0. */
@@ -32,7 +32,12 @@ export class JsonSplitter implements Splitter {
   #item: Piece | undefined;
   #strayLine = 0;
 
-  constructor(private readonly listener: DocumentListener) {}
+  constructor(
+    private readonly listener: DocumentListener,
+    firstLine = 1,
+  ) {
+    this.#line = firstLine;
+  }
 
   push(text: string) {
     let from = 0;

@@ -51,6 +51,16 @@ export async function ensureCluster({ db, log }: Write, name: string, caveats: r
   log.version++;
 }
 
+/** Replaces them, since a later import can make good what an earlier one lacked. */
+export async function saveCaveats({ db, log }: Write, cluster: string, caveats: readonly string[]): Promise<void> {
+  await db
+    .updateTable('clusters')
+    .set({ caveats: JSON.stringify(caveats) })
+    .where('name', '=', cluster)
+    .execute();
+  log.version++;
+}
+
 export async function saveDiscovery({ db, bodies, log }: Write, cluster: string, resources: readonly ApiResource[]) {
   const json = JSON.stringify(resources);
   const hash = hashOf(json);

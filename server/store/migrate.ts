@@ -1,10 +1,11 @@
 import { type Kysely, sql } from 'kysely';
 import { createRecord } from './migrations/001-record';
 import { createAudit } from './migrations/002-audit';
+import { createFileTables } from './migrations/003-files';
 import type { Schema } from './schema';
 
 /** The format version of a database is the number of these that it has had. Never edit a released one. */
-const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [createRecord, createAudit];
+const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [createRecord, createAudit, createFileTables];
 
 async function formatOf(db: Kysely<unknown>): Promise<number> {
   const { rows } = await sql<{ version: number | null }>`select max(version) as version from rolecall_format`.execute(

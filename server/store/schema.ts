@@ -3,6 +3,7 @@ import type { WatchState } from '@/domain/history/coverage';
 import type { ChangeType, RevisionSource } from '@/domain/history/revision';
 import type { Kind } from '@/domain/rbac/kinds';
 import type { AuditTables } from './audit/schema';
+import type { FileTables } from './file-schema';
 
 /** One row. Every write locks it first, so commits happen in `seq` order and a reader that tails misses none. */
 export interface LogRow {
@@ -68,7 +69,7 @@ export interface RevisionRow extends NameColumns {
   fingerprint: string;
 }
 
-export interface Schema extends AuditTables {
+export interface Schema extends AuditTables, FileTables {
   log: LogRow;
   clusters: ClusterRow;
   watches: WatchRow;

@@ -1,0 +1,50 @@
+import * as z from 'zod';
+import { allOf, count } from '../wording';
+
+const counts = z.record(z.string(), z.number());
+
+/** What an import read, whether or not it was stored already. */
+export const importReportShape = z
+  .object({
+    cluster: z.string(),
+    summary: z.string(),
+    objects: counts.describe('By kind.'),
+    auditEvents: z.number(),
+    warnings: z.array(z.string()).describe('Each starts with its file and line.'),
+    files: z.number().describe('How many held objects or audit events.'),
+    skippedKinds: counts.describe('Objects of kinds that are not recorded, such as Secrets.'),
+    skippedFiles: z.number().describe('Files in folders and archives that held neither objects nor audit events.'),
+  })
+  .meta({ id: 'ImportReport' });
+
+export type ImportReport = z.output<typeof importReportShape>;
+export type ImportCounts = Omit<ImportReport, 'cluster' | 'summary'>;
+
+export interface ImportProgress {
+  file: string;
+  /** Of the input as it was given, so compressed where that is. */
+  bytes: number;
+  objects: number;
+  auditEvents: number;
+}
+
+export const totalOf = (byKind: Record<string, number>) => Object.values(byKind).reduce((sum, n) => sum + n, 0);
+
+export const describeAmounts = (objects: number, auditEvents: number) =>
+  allOf([
+    ...(objects > 0 || auditEvents === 0 ? [count(objects, 'object')] : []),
+    ...(auditEvents > 0 ? [count(auditEvents, 'audit event')] : []),
+  ]);
+
+export const summarizeImport = (cluster: string, { objects, auditEvents, files }: ImportCounts) =>
+  `Read ${describeAmounts(totalOf(objects), auditEvents)} from ${count(files, 'file')} into the cluster ${cluster}.`;
+
+/** What was passed over on purpose, in one sentence. */
+export function describeSkipped({ skippedKinds, skippedFiles }: ImportCounts): string | undefined {
+  const kinds = Object.keys(skippedKinds).sort();
+  const skipped = [
+    ...(kinds.length > 0 ? [`${count(totalOf(skippedKinds), 'object')} of other kinds (${allOf(kinds, 6)})`] : []),
+    ...(skippedFiles > 0 ? [`${count(skippedFiles, 'file')} with no RBAC or audit events`] : []),
+  ];
+  return skipped.length > 0 ? `Skipped ${allOf(skipped)}.` : undefined;
+}

@@ -1,0 +1,62 @@
+import { createWriteStream } from 'node:fs';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import type { Bytes } from './byte-streams';
+
+/** A file in an archive. Its name is only ever a label: nothing is unpacked to disk. */
+export interface Entry {
+  name: string;
+  bytes: Bytes;
+}
+
+export async function* tarEntries(bytes: Bytes): AsyncIterable<Entry> {
+  const archive = (await import('tar-stream')).extract();
+  const source = Readable.from(bytes, { highWaterMark: 1 });
+  source.on('error', (error) => archive.destroy(error)).pipe(archive);
+  try {
+    for await (const entry of archive) {
+      // Without `return`, a reader that stops early does not end the whole archive.
+      const chunks = (entry as Bytes)[Symbol.asyncIterator]();
+      const content = { [Symbol.asyncIterator]: () => ({ next: () => chunks.next() }) };
+      if (entry.header.type === 'file') yield { name: entry.header.name, bytes: content };
+      while (!(await chunks.next()).done);
+    }
+  } finally {
+    source.destroy();
+  }
+}
+
+/** A zip's index is at its end, so one that is not a file already is first copied to a private folder. */
+export async function* zipEntries(bytes: Bytes, path?: string): AsyncIterable<Entry> {
+  if (!path) {
+    const folder = await mkdtemp(join(tmpdir(), 'rolecall-'));
+    try {
+      await pipeline(bytes, createWriteStream(join(folder, 'archive.zip')));
+      yield* zipEntries(bytes, join(folder, 'archive.zip'));
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+    return;
+  }
+  const yauzl = (await import('yauzl')).default;
+  // Decoding would refuse the whole archive for one name with "..", which is harmless here.
+  const archive = await yauzl.openPromise(path, { decodeStrings: false });
+  for await (const entry of archive.eachEntry()) {
+    const name = entry.fileNameRaw.toString().replaceAll('\\', '/');
+    if (name.endsWith('/')) continue;
+    let stream: Readable | undefined;
+    async function* content() {
+      if (entry.isEncrypted()) throw new Error('it is encrypted');
+      stream = await archive.openReadStreamPromise(entry);
+      yield* stream;
+    }
+    try {
+      yield { name, bytes: content() };
+    } finally {
+      stream?.destroy();
+    }
+  }
+}

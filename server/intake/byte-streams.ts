@@ -1,0 +1,70 @@
+import { finished } from 'node:stream/promises';
+import { createGunzip } from 'node:zlib';
+
+export type Bytes = AsyncIterable<Buffer>;
+
+/** The first `size` bytes or more, and the stream with them put back. A failure waits until reading reaches it. */
+export async function peek(bytes: Bytes, size: number): Promise<{ head: Buffer; bytes: Bytes }> {
+  const iterator = bytes[Symbol.asyncIterator]();
+  const first: Buffer[] = [];
+  let failure: unknown;
+  try {
+    for (let length = 0; length < size; ) {
+      const { done, value } = await iterator.next();
+      if (done) break;
+      first.push(value);
+      length += value.length;
+    }
+  } catch (error) {
+    failure = error;
+  }
+  const head = Buffer.concat(first);
+  async function* all() {
+    yield head;
+    if (failure) throw failure;
+    yield* { [Symbol.asyncIterator]: () => iterator };
+  }
+  return { head, bytes: all() };
+}
+
+export async function* tap(bytes: Bytes, see: (length: number) => void): Bytes {
+  for await (const chunk of bytes) {
+    see(chunk.length);
+    yield chunk;
+  }
+}
+
+/** Small enough that even a bomb expands by only tens of megabytes between two checks. */
+const GZIP_STEP = 32 * 1024;
+
+/** Unlike a piped stream, which drops what it has buffered, this gives all that precedes a cut or a fault. */
+export async function* gunzip(bytes: Bytes): Bytes {
+  const stream = createGunzip({ chunkSize: 512 * 1024 });
+  const ready: Buffer[] = [];
+  stream.on('data', (chunk) => ready.push(chunk));
+  let wake = () => {};
+  const ended = finished(stream).catch(() => wake());
+  try {
+    for await (const chunk of bytes) {
+      for (let at = 0; at < chunk.length && !stream.destroyed; at += GZIP_STEP) {
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+          stream.write(chunk.subarray(at, at + GZIP_STEP), () => resolve());
+        });
+        yield* ready.splice(0);
+      }
+      if (stream.destroyed) break;
+    }
+    stream.end();
+    await ended;
+    yield* ready.splice(0);
+    if (stream.errored) throw stream.errored;
+  } finally {
+    stream.destroy();
+  }
+}
+
+export async function* transcode(bytes: Bytes, encoding: string): Bytes {
+  const decoder = new TextDecoder(encoding);
+  for await (const chunk of bytes) yield Buffer.from(decoder.decode(chunk, { stream: true }));
+}

@@ -1,0 +1,40 @@
+import { watchedSince } from '@/domain/history/cluster-record';
+import { revisionsBeforeWatch } from '@/domain/intake/before-watch';
+import { caveatsOf } from '@/domain/intake/caveats';
+import { timeOfDump, wasStored } from '@/domain/intake/dump';
+import { historyOfDumps } from '@/domain/intake/dump-history';
+import { readClusters, saveCaveats } from '@/server/store/clusters';
+import { readDumps, saveDumpScopes } from '@/server/store/dumps';
+import { readFirstWatched, syncImportedRevisions } from '@/server/store/imported-revisions';
+import type { Store } from '@/server/store/store';
+
+/** Works out a cluster's imported revisions and its caveats from all of its dumps. Returns warnings for the user. */
+export async function deriveDumpHistory(store: Store, cluster: string): Promise<string[]> {
+  const dumps = await readDumps(store, cluster);
+  const record = (await readClusters(store)).find(({ name }) => name === cluster);
+  const since = record && watchedSince(record);
+  if (since === undefined) {
+    const history = historyOfDumps(dumps);
+    await store.write(async (write) => {
+      await saveCaveats(write, cluster, caveatsOf(dumps, history));
+      await saveDumpScopes(write, cluster, dumps);
+    });
+    await syncImportedRevisions(store, cluster, [...history.histories.values()].flat());
+    return [];
+  }
+
+  const earlier = dumps
+    .map((dump) => ({ ...dump, objects: dump.objects.filter(wasStored) }))
+    .filter((dump) => timeOfDump(dump) < since);
+  const firstWatched = await readFirstWatched(store, cluster);
+  const revisions = revisionsBeforeWatch(historyOfDumps(earlier), since, firstWatched);
+  await syncImportedRevisions(
+    store,
+    cluster,
+    // Of a kind that the watch cannot read, nothing tells whether a dumped object is still there.
+    revisions.filter(({ object }) => record?.watches[object.kind]?.covered.length),
+  );
+  return [
+    `${cluster} is watched, so only dumps from before the watch began add to it. To ask about manifests or a newer dump, import them under another name.`,
+  ];
+}

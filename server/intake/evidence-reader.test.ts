@@ -1,0 +1,206 @@
+import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { dump as toYaml } from 'js-yaml';
+import { describe, expect, it } from 'vitest';
+import { tarOf, zipOf } from './archives.fixture';
+import { EvidenceReader } from './evidence-reader';
+
+const incident = (path) => readFileSync(`demo/incidents/${path}`, 'utf8');
+const dump = incident('006-ci-broke/dump-before.yaml');
+const log = incident('006-ci-broke/audit.jsonl');
+const lines = log.trimEnd().split('\n');
+const events = lines.map((line) => JSON.parse(line));
+
+async function read(content, { usage = true, chunkBytes = 8191, ...options } = {}) {
+  const whole = Buffer.from(await content);
+  const kept = { writes: [], refusals: [], objects: [] };
+  const reader = new EvidenceReader(
+    { usage, ...options },
+    {
+      async audit({ writes, refusals }) {
+        kept.writes.push(...writes);
+        kept.refusals.push(...refusals);
+      },
+      objects: async (objects) => void kept.objects.push(...objects.values()),
+    },
+  );
+  async function* bytes() {
+    for (let at = 0; at < whole.length; at += chunkBytes) yield whole.subarray(at, at + chunkBytes);
+  }
+  await reader.read({ name: 'f', found: false, bytes: bytes() }, 0);
+  const { counts, dumps } = await reader.finish();
+  return { ...counts, dumps, kept };
+}
+
+const perLine = (records) => records.map((record) => JSON.stringify(record)).join('\n');
+const cloudWatch = lines.map((message) => ({ logStreamName: 'kube-apiserver-audit-1', message }));
+const azure = lines.map((line) => ({ category: 'kube-audit', properties: { log: `${line}\n` } }));
+const aksRow = (event) => ({
+  AuditId: event.auditID,
+  Stage: event.stage,
+  Verb: event.verb,
+  RequestUri: event.requestURI,
+  User: JSON.stringify(event.user),
+  ImpersonatedUser: event.impersonatedUser,
+  SourceIps: event.sourceIPs,
+  UserAgent: event.userAgent,
+  ObjectRef: event.objectRef,
+  ResponseStatus: event.responseStatus,
+  RequestObject: event.requestObject ?? 'skipped-too-big-size-object',
+  ResponseObject: event.responseObject,
+  RequestReceivedTime: event.requestReceivedTimestamp,
+  StageReceivedTime: event.stageTimestamp,
+  Annotations: event.annotations,
+});
+const eventList = {
+  kind: 'EventList',
+  apiVersion: 'audit.k8s.io/v1',
+  items: events.map(({ kind, apiVersion, ...item }) => item),
+};
+
+describe('audit logs', () => {
+  it.each([
+    ['CRLF and a byte-order mark', `\uFEFF${log.replaceAll('\n', '\r\n')}`],
+    ['blank lines and comments', `# saved {today}\n\n${lines.join('\n\n# next\n')}`],
+    ['UTF-16', Buffer.from(`\uFEFF${log}`, 'utf16le')],
+    ['v1beta1', log.replaceAll('audit.k8s.io/v1', 'audit.k8s.io/v1beta1')],
+    ['spaces between fields', events.map((event) => JSON.stringify(event, null, 1).replace(/\n */g, ' ')).join('\n')],
+    ['the output of jq', events.map((event) => JSON.stringify(event, null, 2)).join('\n')],
+    ['an array', `[${lines.join(',\n')}]`],
+    ['an EventList', JSON.stringify(eventList)],
+    ['an EventList in YAML', toYaml(eventList)],
+    ['node-logs prefixes', log.replace(/^\{/gm, 'master-0.example.com {')],
+    ['OpenShift Logging', perLine(events.map((event) => ({ '@timestamp': 'now', log_type: 'audit', ...event })))],
+    ['logcli', perLine(lines.map((line) => ({ labels: {}, line })))],
+    ['the AWS CLI', JSON.stringify({ events: cloudWatch, searchedLogStreams: [] }, null, 4)],
+    [
+      'CloudWatch subscriptions',
+      Buffer.concat(cloudWatch.map((each) => gzipSync(JSON.stringify({ logEvents: [each] })))),
+    ],
+    ['AKS Event Hubs', JSON.stringify({ records: azure })],
+    ['AKS storage', perLine(azure)],
+    ['the AKSAudit table', JSON.stringify(events.map(aksRow), null, 2)],
+    ['gzip', gzipSync(log)],
+  ])('keeps the same from %s, with or without use', async (_, content) => {
+    const { kept } = await read(log);
+    expect([kept.writes.length, kept.refusals.length]).not.toContain(0);
+    for (const usage of [true, false]) {
+      expect(await read(content, { usage })).toMatchObject({ kept, auditEvents: lines.length, warnings: [] });
+    }
+  });
+
+  it('reads a GKE entry', async () => {
+    const entry = (code, resourceName, verb) => ({
+      operation: { id: resourceName },
+      timestamp: '2026-01-01T00:00:00.5Z',
+      protoPayload: {
+        methodName: `io.k8s.any.v1.things.${verb}`,
+        resourceName,
+        authenticationInfo: { principalEmail: 'ann@example.com' },
+        response: { '@type': 'x', kind: 'Role', metadata: { name: 'r', uid: 'u' } },
+        status: { code },
+      },
+    });
+    const { kept } = await read(
+      JSON.stringify([
+        entry(0, 'rbac.authorization.k8s.io/v1/namespaces/shop/roles/r', 'create'),
+        entry(7, 'core/v1/namespaces/shop/pods/web/log', 'get'),
+        entry(7, 'core/v1/namespaces/shop', 'get'),
+      ]),
+    );
+    expect(kept.writes).toMatchObject([
+      { user: 'ann@example.com', kind: 'Role', namespace: 'shop', uid: 'u', code: 201 },
+    ]);
+    expect(kept.writes[0].object).not.toHaveProperty('@type');
+    expect(kept.refusals.map(({ request }) => request)).toMatchObject([
+      { group: '', resource: 'pods', subresource: 'log', name: 'web', namespace: 'shop' },
+      { group: '', resource: 'namespaces', name: 'shop', namespace: 'shop' },
+    ]);
+  });
+
+  it.each([true, false])(
+    'reports a cut-off first, middle and last line, and keeps the rest (use: %s)',
+    async (usage) => {
+      const cut = [lines[0].slice(-40), lines[1], lines[2].slice(0, 300), lines[3], lines[4].slice(0, 300)];
+      const { auditEvents, warnings } = await read(cut.join('\n'), { usage });
+      expect(auditEvents).toBe(2);
+      expect(warnings.map((warning) => warning.split(': ')[0])).toEqual(['f:1', 'f:3', 'f:5']);
+      expect(warnings[2]).toContain('cut off');
+    },
+  );
+
+  it('reads a very long line, and goes on after one that is past the limit', async () => {
+    const padded = (bytes) => JSON.stringify({ ...events[0], pad: 'x'.repeat(bytes) });
+    const text = [padded(300_000), padded(5e6), padded(34e6), lines[1]].join('\n');
+    expect(await read(text, { chunkBytes: 500_000 })).toMatchObject({
+      auditEvents: 3,
+      warnings: [expect.stringMatching(/^f:3: .*32 MiB/)],
+    });
+  });
+
+  it('keeps what stands ahead of the cut in a gzip', async () => {
+    const packed = gzipSync(log);
+    const { auditEvents, warnings } = await read(packed.subarray(0, packed.length - 30));
+    expect(auditEvents).toBeGreaterThanOrEqual(lines.length - 2);
+    expect(warnings).toEqual([expect.stringContaining('cut off')]);
+  });
+});
+
+describe('archives', () => {
+  const files = {
+    './gather/dump.yaml': dump,
+    'gather/audit_logs/node-audit.log.gz': gzipSync(log),
+    'gather/pods/current.log': '{"level":"info","kind":"Role"}\nplain text\n'.repeat(20_000),
+    'gather/secret.yaml': 'apiVersion: v1\nkind: Secret\nmetadata: {name: s}\nstringData: {key: hunter2}\n',
+    'gather/values.yaml': 'replicas: 2\n',
+    'gather/core': Buffer.alloc(400_000),
+    '__MACOSX/._dump.yaml': 'junk',
+    '../../outside.txt': 'text',
+  };
+
+  it.each([
+    ['a tar.gz', async () => gzipSync(await tarOf(files))],
+    ['a zip', () => zipOf(files)],
+    ['a zip of a tar.gz', async () => zipOf({ 'inner.tgz': gzipSync(await tarOf(files)) })],
+  ])('reads the evidence in %s and passes over the rest', async (_, pack) => {
+    const { objects } = await read(dump);
+    const found = await read(pack());
+    expect(found).toMatchObject({ objects, auditEvents: lines.length, files: 2, skippedFiles: 5, warnings: [] });
+    expect(found.skippedKinds).toEqual({ Secret: 1 });
+    expect(JSON.stringify(found)).not.toContain('hunter2');
+  });
+
+  it('says that a tar or a zip is cut off, and keeps the whole files of the tar', async () => {
+    const tar = await read((await tarOf({ 'a.yaml': dump, 'b.log': log })).subarray(0, 20_000));
+    expect(tar.objects).toEqual((await read(dump)).objects);
+    expect(tar.warnings.at(-1)).toContain('cut off');
+    expect((await read(zipOf(files).subarray(0, 2000))).warnings).toEqual([expect.stringContaining('cut off')]);
+  });
+
+  it('refuses a bomb and endless layers', async () => {
+    const zeros = await tarOf({ big: Buffer.alloc(2 ** 22) });
+    const bomb = Buffer.concat(Array(200).fill(gzipSync(zeros.subarray(0, -1024))));
+    expect((await read(gzipSync(bomb))).warnings).toEqual([expect.stringContaining('500 times')]);
+    const layered = Array.from({ length: 8 }).reduce((inner) => gzipSync(inner), dump);
+    expect((await read(layered)).warnings).toEqual([expect.stringContaining('layers')]);
+  });
+
+  it('knows a must-gather by its layout', async () => {
+    const { dumps } = await read(
+      tarOf({ 'image/cluster-scoped-resources/rbac.authorization.k8s.io/roles.yaml': dump }),
+    );
+    expect(dumps).toMatchObject([{ isMustGather: true }]);
+  });
+});
+
+it.each([
+  ['', 'it is empty'],
+  ['Dear reader,\nthis is a letter.\n', 'nothing usable'],
+  ['apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\n', 'no RBAC objects'],
+  ['NAMESPACE   NAME    ROLE\nshop        view    ClusterRole/view\n', 'table'],
+  [Buffer.from([0x89, 0x50, 0, 0, 1]), 'not a text file'],
+  [Buffer.from('fd377a585a00', 'hex'), 'xz'],
+  [Buffer.from('kind: Role\nmetadata: {name: caf\u00e9 }\n', 'latin1'), 'not UTF-8'],
+])('names what is wrong with a useless file: %#', async (content, cause) => {
+  expect(await read(content)).toMatchObject({ files: 0, warnings: [expect.stringContaining(cause)] });
+});

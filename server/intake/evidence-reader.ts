@@ -1,0 +1,138 @@
+import { type AuditBatch, AuditCollector } from '@/domain/history/audit-batch';
+import type { Instant } from '@/domain/history/time';
+import type { ImportCounts, ImportProgress } from '@/domain/intake/report';
+import { mayHoldEvidence, textFormatOf } from '@/domain/intake/text-format';
+import { type DocumentListener, fieldsOf, isLoss } from '@/domain/manifests/documents';
+import { JsonSplitter } from '@/domain/manifests/json-splitter';
+import { ManifestReader } from '@/domain/manifests/manifest-reader';
+import { describeUnusable } from '@/domain/manifests/unusable';
+import { YamlSplitter } from '@/domain/manifests/yaml-splitter';
+import { messageOf } from '@/domain/problem';
+import type { StoredDump } from '@/server/store/dumps';
+import { tap } from './byte-streams';
+import { FileContents, type IntakeOptions, type Shared } from './file-contents';
+import { LogLines } from './log-lines';
+import { Tally } from './tally';
+import { type InputFile, Interruption, unpack } from './unpack';
+
+export interface EvidenceSink {
+  audit(batch: AuditBatch): Promise<void>;
+  /** JSON by its hash. The dumps that name them follow at the end. */
+  objects(objects: Map<string, string>): Promise<void>;
+  progress?(progress: ImportProgress): void;
+}
+
+export interface Evidence {
+  counts: ImportCounts;
+  dumps: StoredDump[];
+}
+
+const OBJECTS_PER_BATCH = 1000;
+const MUST_GATHER_PATH = /(^|\/)(cluster-scoped-resources|namespaces\/[^/]+)\/(core|[a-z0-9.]+\.io)\//;
+
+function parserFor(format: ReturnType<typeof textFormatOf>, listener: DocumentListener, filter?: FileContents) {
+  if (format === 'lines') return new LogLines(listener, filter);
+  const splitter = format === 'json' ? new JsonSplitter(listener) : new YamlSplitter(listener);
+  const decoder = new TextDecoder('utf-8', { fatal: true });
+  return { push: (chunk: Buffer) => splitter.push(decoder.decode(chunk, { stream: true })), end: () => splitter.end() };
+}
+
+/** The one reader behind --from, imports, uploads, followed logs and the webhook. It holds only a batch at a time. */
+export class EvidenceReader {
+  readonly #shared: Shared;
+  readonly #dumps: StoredDump[] = [];
+  #bytes = 0;
+
+  constructor(
+    options: IntakeOptions,
+    private readonly sink: EvidenceSink,
+  ) {
+    const audit = new AuditCollector(options);
+    this.#shared = { options, audit, tally: new Tally(), objects: new Map(), definitions: new Map() };
+  }
+
+  async read(input: InputFile, savedAt: Instant) {
+    const { tally } = this.#shared;
+    const count = (length: number) => {
+      this.#bytes += length;
+    };
+    const first = this.#dumps.length;
+    await unpack(
+      { ...input, bytes: tap(input.bytes, count) },
+      {
+        text: (file, head) => this.#readText(file, head, savedAt),
+        binary: ({ name, found }) => {
+          if (found) tally.skippedFiles++;
+          else tally.warn({ code: 'unreadable', file: name, message: 'nothing usable: this is not a text file.' });
+        },
+        warn: (file, code, message) => {
+          tally.warn({ code, file, message });
+          const last = this.#dumps.length > first ? this.#dumps.at(-1) : undefined;
+          if (last?.file.startsWith(file) && isLoss({ code })) last.isDamaged = true;
+        },
+      },
+    );
+  }
+
+  async finish(): Promise<Evidence> {
+    await this.#handOn(true);
+    return { counts: this.#shared.tally.counts, dumps: this.#dumps };
+  }
+
+  async #readText({ name: file, found, bytes }: InputFile, head: string, savedAt: Instant) {
+    const { tally, options } = this.#shared;
+    const unusable = describeUnusable(head.slice(0, 4096));
+    if (found && !mayHoldEvidence(file, head)) {
+      tally.skippedFiles++;
+      return;
+    }
+    if (unusable) return tally.warn({ code: 'unreadable', file, message: unusable });
+
+    const contents = new FileContents(file, found, this.#shared);
+    const reader = new ManifestReader(file, contents, options);
+    let isList = false;
+    const listener: DocumentListener = {
+      warn: (code, line, message) => reader.warn(code, line, message),
+      document(document) {
+        isList ||= 'items' in fieldsOf(document.value);
+        reader.document(document);
+      },
+    };
+    const format = textFormatOf(head);
+    const parser = parserFor(format, listener, options.usage ? undefined : contents);
+    try {
+      for await (const chunk of bytes) {
+        parser.push(chunk);
+        this.sink.progress?.({ file, bytes: this.#bytes, objects: tally.objects, auditEvents: tally.auditEvents });
+        await this.#handOn(false);
+      }
+      // Not reached after a fault in the stream, so half of a last document is never taken for all of it.
+      parser.end();
+    } finally {
+      const { members, auditEvents, isDamaged } = contents;
+      if (members.length + auditEvents > 0) tally.files++;
+      else if (found) tally.skippedFiles++;
+      if (members.length > 0 || (isDamaged && auditEvents === 0 && format !== 'lines')) {
+        const isMustGather = MUST_GATHER_PATH.test(file);
+        this.#dumps.push({ file, takenAt: options.takenAt, savedAt, isList, isMustGather, isDamaged, members });
+      }
+    }
+    if (!found && contents.members.length + contents.auditEvents + contents.warnings === 0) {
+      const why = head.trim() ? 'it holds no RBAC objects and no audit events' : 'it is empty';
+      tally.warn({ code: 'not-an-object', file, message: `nothing usable: ${why}.` });
+    }
+  }
+
+  async #handOn(all: boolean) {
+    const { audit, objects, tally } = this.#shared;
+    try {
+      if (objects.size >= (all ? 1 : OBJECTS_PER_BATCH)) {
+        await this.sink.objects(objects);
+        objects.clear();
+      }
+      if (all ? tally.auditEvents > 0 : audit.isFull) await this.sink.audit(audit.take());
+    } catch (cause) {
+      throw new Interruption(messageOf(cause), { cause });
+    }
+  }
+}

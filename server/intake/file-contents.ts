@@ -1,0 +1,144 @@
+import type { AuditCollector } from '@/domain/history/audit-batch';
+import { toAuditEvent } from '@/domain/history/audit-event';
+import { lastKnownWrite } from '@/domain/history/managed-fields';
+import type { Instant } from '@/domain/history/time';
+import { unwrapAuditEvents } from '@/domain/intake/audit-formats';
+import { wasStored } from '@/domain/intake/dump';
+import { isOnlyUse, stageTimeOf } from '@/domain/intake/line-filter';
+import { type Fields, fieldsOf, isLoss, type Warning, type WarningCode } from '@/domain/manifests/documents';
+import type { Manifest, ManifestListener, OtherObject, ReadOptions } from '@/domain/manifests/manifest-reader';
+import type { InstallMode, Operator } from '@/domain/manifests/operator';
+import { installOperator } from '@/domain/manifests/read-manifests';
+import { KINDS } from '@/domain/rbac/kinds';
+import { describeRef, type KubeObject, refKey, refOf } from '@/domain/rbac/objects';
+import { hashOf } from '@/server/store/bodies';
+import type { LineFilter } from './log-lines';
+import type { Tally } from './tally';
+
+export interface IntakeOptions extends ReadOptions {
+  /** False skips the events that count only as use, which is several times faster. */
+  usage: boolean;
+  takenAt?: Instant;
+  installMode?: InstallMode;
+}
+
+/** What the files of one import share. */
+export interface Shared {
+  options: IntakeOptions;
+  tally: Tally;
+  audit: AuditCollector;
+  /** Objects not yet handed on, as JSON by its hash. */
+  objects: Map<string, string>;
+  /** The hash and place of each manifest, by `refKey`. */
+  definitions: Map<string, { hash: string; place: string }>;
+}
+
+/** One skipped line in this many tells what time the log covers. */
+const COVER_EVERY = 16;
+
+/** Takes in whatever is found in one file. */
+export class FileContents implements ManifestListener, LineFilter {
+  /** The hashes of its objects. */
+  readonly members: string[] = [];
+  auditEvents = 0;
+  others = 0;
+  warnings = 0;
+  isDamaged = false;
+  #skipped = 0;
+  readonly #said = new Set<string>();
+
+  constructor(
+    readonly file: string,
+    private readonly found: boolean,
+    private readonly shared: Shared,
+  ) {}
+
+  manifest({ object, original, line }: Manifest) {
+    const { tally, objects, options } = this.shared;
+    const json = JSON.stringify(object);
+    const hash = hashOf(json);
+    objects.set(hash, json);
+    this.members.push(hash);
+    tally.countObject(object.kind);
+    if (!wasStored(object)) this.#checkDefinition(object, hash, line);
+    if (KINDS[object.kind].namespaced && !options.namespace && !fieldsOf(original.metadata).namespace) {
+      this.#warnOnce('assumed', line, 'objects that name no namespace were put in "default". Choose another with -n.');
+    }
+    if ((lastKnownWrite(object) ?? 0) > (options.takenAt ?? Infinity)) {
+      this.#warnOnce('assumed', line, 'an object was written after the time given for this dump. Check --taken-at.');
+    }
+  }
+
+  #checkDefinition(object: KubeObject, hash: string, line: number) {
+    const ref = refOf(object);
+    const earlier = this.shared.definitions.get(refKey(ref));
+    this.shared.definitions.set(refKey(ref), { hash, place: `${this.file}:${line}` });
+    if (!earlier || earlier.hash === hash) return;
+    const message = `${describeRef(ref)} is defined differently at ${earlier.place}. The one saved last holds.`;
+    this.warning({ code: 'assumed', file: this.file, line, message });
+  }
+
+  operator(operator: Operator) {
+    const { name, file, line, original, supportedModes } = operator;
+    const { installMode, namespace } = this.shared.options;
+    // An installed operator's roles are in the cluster under OLM's own names. Making more would invent grants.
+    if (fieldsOf(original.metadata).uid && (this.found || !installMode)) {
+      const message = `${name} is installed, so its roles are in the cluster. To work them out anyway, give --install-mode.`;
+      if (!this.found) this.#warnOnce('assumed', line, message);
+      return this.other({ kind: 'ClusterServiceVersion' });
+    }
+    const mode = installMode ?? supportedModes[0] ?? 'OwnNamespace';
+    const { manifests, warnings } = installOperator(operator, { mode, namespace });
+    for (const manifest of manifests) this.manifest(manifest);
+    for (const warning of warnings) this.warning(warning);
+    if (installMode && namespace) return;
+    const message = `read ${name} as installed in ${mode} mode in the namespace "${namespace ?? operator.namespace}". Choose with --install-mode and -n.`;
+    this.warning({ code: 'assumed', file, line, message });
+  }
+
+  other({ kind }: Pick<OtherObject, 'kind'>) {
+    this.others++;
+    this.shared.tally.countSkipped(kind);
+  }
+
+  warning(warning: Warning) {
+    // Folders hold all sorts of YAML, and log exports other services' records.
+    if (warning.code === 'not-an-object' && (this.found || this.members.length + this.auditEvents === 0)) return;
+    this.warnings++;
+    this.isDamaged ||= isLoss(warning);
+    this.shared.tally.warn(warning);
+  }
+
+  #warnOnce(code: WarningCode, line: number, message: string) {
+    if (!this.#said.has(message)) this.warning({ code, file: this.file, line, message });
+    this.#said.add(message);
+  }
+
+  intercept(value: Fields, line: number): boolean {
+    const natives = unwrapAuditEvents(value);
+    for (const native of natives ?? []) {
+      const event = native === 'broken' ? native : toAuditEvent(native);
+      if (event === 'broken' || event === 'malformed') {
+        const fault = event === 'broken' ? 'is cut off or not valid JSON' : 'has no verb or no time';
+        this.warning({ code: 'invalid', file: this.file, line, message: `skipped an audit event that ${fault}.` });
+        continue;
+      }
+      this.#countEvent();
+      if (event !== 'unanswered') this.shared.audit.add(event);
+    }
+    return natives !== undefined;
+  }
+
+  skips(record: string): boolean {
+    if (!isOnlyUse(record)) return false;
+    this.#countEvent();
+    const at = this.#skipped++ % COVER_EVERY === 0 ? stageTimeOf(record) : Number.NaN;
+    if (at >= 0) this.shared.audit.cover(at);
+    return true;
+  }
+
+  #countEvent() {
+    this.auditEvents++;
+    this.shared.tally.auditEvents++;
+  }
+}

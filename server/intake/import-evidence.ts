@@ -1,0 +1,58 @@
+import { type ImportProgress, type ImportReport, summarizeImport } from '@/domain/intake/report';
+import { Problem } from '@/domain/problem';
+import { addAuditBatch } from '@/server/store/audit/add-batch';
+import { ensureCluster } from '@/server/store/clusters';
+import { saveDumpedObjects, saveDumps } from '@/server/store/dumps';
+import type { Store } from '@/server/store/store';
+import { deriveDumpHistory } from './dump-history';
+import type { Evidence, EvidenceSink } from './evidence-reader';
+import type { IntakeOptions } from './file-contents';
+import { type Input, readInWorker } from './read-in-worker';
+
+export interface ImportOptions extends IntakeOptions {
+  cluster: string;
+  onProgress?(progress: ImportProgress): void;
+}
+
+const SHOWN_CAUSES = 5;
+
+let lastTurn: Promise<unknown> = Promise.resolve();
+
+/** Deriving reads, then writes, so two at once could undo each other. */
+function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+  const turn = lastTurn.then(work, work);
+  lastTurn = turn;
+  return turn;
+}
+
+export const storeSink = (store: Store, cluster: string): EvidenceSink => ({
+  audit: (batch) => store.write((write) => addAuditBatch(write, cluster, batch)),
+  objects: (objects) => store.write((write) => saveDumpedObjects(write, objects)),
+});
+
+/** Stores the dumps that a reader found, and brings the cluster's history up to date with them and its audit log. */
+export async function settleImport(store: Store, cluster: string, { counts, dumps }: Evidence): Promise<ImportReport> {
+  if (counts.files === 0) {
+    const causes = counts.warnings.slice(0, SHOWN_CAUSES);
+    const detail = causes.join('\n') || 'Nothing usable: no file holds RBAC objects or audit events.';
+    throw new Problem(422, 'Nothing usable', detail);
+  }
+  const warnings = await inTurn(async () => {
+    await store.write(async (write) => {
+      await ensureCluster(write, cluster);
+      await saveDumps(write, cluster, dumps);
+    });
+    return dumps.length > 0 ? deriveDumpHistory(store, cluster) : [];
+  });
+  return { cluster, summary: summarizeImport(cluster, counts), ...counts, warnings: [...counts.warnings, ...warnings] };
+}
+
+/** Reads files and streams into a cluster. Running it again, after an interruption or not, adds only what is missing. */
+export async function importEvidence(
+  store: Store,
+  inputs: Iterable<Input> | AsyncIterable<Input>,
+  { cluster, onProgress, ...options }: ImportOptions,
+): Promise<ImportReport> {
+  const evidence = await readInWorker(inputs, options, { ...storeSink(store, cluster), progress: onProgress });
+  return settleImport(store, cluster, evidence);
+}

@@ -1,0 +1,14 @@
+const MiB = 2 ** 20;
+
+export const INTAKE_LIMITS = {
+  uploadBytes: 4096 * MiB,
+  /** One webhook batch: 400 events by default, each with bodies of at most a few hundred kilobytes. */
+  webhookBytes: 256 * MiB,
+  /** Layers of compression and archive. A zip of a .tar.gz of .gz logs has four. */
+  archiveDepth: 6,
+  archiveEntries: 1_000_000,
+  /** Audit logs shrink 10 to 50 times, and gzip cannot pass 1,032. */
+  expansion: 500,
+  /** Below this size the ratio is not checked. */
+  freeExpansionBytes: 64 * MiB,
+} as const;

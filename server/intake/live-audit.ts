@@ -1,0 +1,34 @@
+import { setImmediate } from 'node:timers/promises';
+import type { ImportCounts } from '@/domain/intake/report';
+import type { Store } from '@/server/store/store';
+import type { Bytes } from './byte-streams';
+import { EvidenceReader } from './evidence-reader';
+import { storeSink } from './import-evidence';
+
+/** A few milliseconds of parsing. */
+const SLICE_BYTES = 256 * 1024;
+
+async function* inSlices(chunks: readonly Buffer[]): Bytes {
+  for (const chunk of chunks) {
+    for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
+      yield chunk.subarray(at, at + SLICE_BYTES);
+      await setImmediate();
+    }
+  }
+}
+
+/**
+ * Stores the events of a webhook batch or of new log lines, and resolves once they are committed. These are small and
+ * frequent, so they are parsed between other work instead of in a worker. Objects among them are not kept.
+ */
+export async function takeAuditEvents(
+  store: Store,
+  cluster: string,
+  name: string,
+  chunks: readonly Buffer[],
+): Promise<ImportCounts> {
+  const reader = new EvidenceReader({ usage: true }, { ...storeSink(store, cluster), objects: async () => {} });
+  await reader.read({ name, found: false, bytes: inSlices(chunks) }, Date.now());
+  const { counts } = await reader.finish();
+  return counts;
+}

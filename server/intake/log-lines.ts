@@ -1,0 +1,82 @@
+import type { DocumentListener } from '@/domain/manifests/documents';
+import { JsonSplitter } from '@/domain/manifests/json-splitter';
+
+const [NEWLINE, HASH, BRACE] = [10, 35, 123];
+const LONGEST_PREFIX = 1024;
+/** A longer line is usually a whole list without line breaks, and is read item by item. */
+const LONGEST_PARSED_WHOLE = 4 * 2 ** 20;
+
+export interface LineFilter {
+  /** True if the record, which starts at its brace, need not be parsed. */
+  skips(record: string): boolean;
+}
+
+/** Reads one JSON record from each line, after any prefix. A broken line costs only itself. */
+export class LogLines {
+  #line = 1;
+  #pending: Buffer[] = [];
+  #pendingBytes = 0;
+  #long?: { splitter: JsonSplitter; decoder: TextDecoder };
+
+  constructor(
+    private readonly listener: DocumentListener,
+    private readonly filter?: LineFilter,
+  ) {}
+
+  push(chunk: Buffer) {
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      if (start === 0) {
+        this.#hold(chunk.subarray(0, end));
+        this.end();
+      } else this.#read(chunk, start, end, this.filter);
+      this.#line++;
+      start = end + 1;
+    }
+    this.#hold(chunk.subarray(start));
+  }
+
+  /** Reads the line that is held. It is never filtered, so a cut-off last line is always noticed. */
+  end() {
+    if (this.#long) this.#long.splitter.end();
+    else this.#read(Buffer.concat(this.#pending), 0, this.#pendingBytes);
+    this.#long = undefined;
+    this.#pending = [];
+    this.#pendingBytes = 0;
+  }
+
+  #hold(bytes: Buffer) {
+    this.#pending.push(bytes);
+    this.#pendingBytes += bytes.length;
+    if (this.#pendingBytes <= LONGEST_PARSED_WHOLE) return;
+    const text = Buffer.concat(this.#pending.splice(0));
+    const from = this.#long ? 0 : Math.max(0, text.indexOf(BRACE));
+    this.#long ??= { splitter: new JsonSplitter(this.listener, this.#line), decoder: new TextDecoder() };
+    this.#long.splitter.push(this.#long.decoder.decode(text.subarray(from), { stream: true }));
+  }
+
+  #read(bytes: Buffer, start: number, end: number, filter?: LineFilter) {
+    let text = bytes.toString('utf8', start, end);
+    if (bytes[start] !== BRACE) {
+      text = text.trim();
+      if (!text || text.charCodeAt(0) === HASH || text === '--') return;
+      const brace = text.indexOf('{');
+      if (brace < 0 || brace > LONGEST_PREFIX) {
+        return this.listener.warn('unreadable', this.#line, 'skipped a line that holds no JSON record.');
+      }
+      text = text.slice(brace);
+    }
+    if (filter?.skips(text)) return;
+    let value: unknown;
+    try {
+      value = JSON.parse(text);
+    } catch {
+      // It may hold several records, or a list with whole items ahead of a cut. The splitter says what is wrong.
+      const splitter = new JsonSplitter(this.listener, this.#line);
+      splitter.push(text);
+      splitter.end();
+      return;
+    }
+    this.listener.document({ value, line: this.#line });
+  }
+}

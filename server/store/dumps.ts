@@ -1,0 +1,77 @@
+import { setImmediate } from 'node:timers/promises';
+import { chunks, unique } from '@/domain/collections';
+import type { Instant } from '@/domain/history/time';
+import { type Dump, type DumpFacts, type DumpScope, scopeOf, timeOfDump } from '@/domain/intake/dump';
+import type { KubeObject } from '@/domain/rbac/objects';
+import { hashOf } from './bodies';
+import { type Reader, ROWS_PER_STATEMENT, type Write } from './store';
+
+export interface StoredDump extends DumpFacts {
+  members: string[];
+}
+
+export async function saveDumpedObjects({ db }: Write, jsonByHash: ReadonlyMap<string, string>): Promise<void> {
+  for (const chunk of chunks([...jsonByHash], ROWS_PER_STATEMENT)) {
+    await db
+      .insertInto('dumped_objects')
+      .values(chunk.map(([hash, json]) => ({ hash, json })))
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
+/** The same objects for the same time are one dump, whatever the file is called. */
+export async function saveDumps({ db }: Write, cluster: string, dumps: readonly StoredDump[]): Promise<void> {
+  const rows = dumps.map(({ members, ...facts }) => ({
+    cluster,
+    id: hashOf([facts.takenAt, facts.isDamaged, facts.isList, members.toSorted().join() || facts.file].join()),
+    facts: JSON.stringify(facts),
+    members: JSON.stringify(members),
+  }));
+  for (const chunk of chunks(rows, ROWS_PER_STATEMENT)) {
+    await db
+      .insertInto('dumps')
+      .values(chunk)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
+/** An object that several dumps hold unchanged is parsed once, and shared. */
+export async function readDumps({ db }: Reader, cluster: string): Promise<(Dump & { id: string })[]> {
+  const rows = await db.selectFrom('dumps').selectAll().where('cluster', '=', cluster).orderBy('id').execute();
+  const stored = rows.map(({ id, facts, members }) => ({ id, facts, members: JSON.parse(members) as string[] }));
+  const objects = new Map<string, KubeObject>();
+  for (const chunk of chunks(unique(stored.flatMap(({ members }) => members)), ROWS_PER_STATEMENT)) {
+    const found = await db.selectFrom('dumped_objects').selectAll().where('hash', 'in', chunk).execute();
+    for (const { hash, json } of found) objects.set(hash, JSON.parse(json));
+    await setImmediate();
+  }
+  return stored.map(({ id, facts, members }) => ({
+    ...(JSON.parse(facts) as DumpFacts),
+    id,
+    objects: members.flatMap((hash) => objects.get(hash) ?? []),
+  }));
+}
+
+export async function saveDumpScopes({ db }: Write, cluster: string, dumps: readonly (Dump & { id: string })[]) {
+  for (const dump of dumps.filter(({ isList }) => isList)) {
+    await db
+      .updateTable('dumps')
+      .set({ at: timeOfDump(dump), scope: JSON.stringify(scopeOf(dump)) })
+      .where('cluster', '=', cluster)
+      .where('id', '=', dump.id)
+      .execute();
+  }
+}
+
+/** When each list was taken and what it covers, oldest first, without loading its objects. */
+export async function readDumpScopes({ db }: Reader, cluster: string): Promise<{ at: Instant; scope: DumpScope }[]> {
+  const rows = await db
+    .selectFrom('dumps')
+    .select(['at', 'scope'])
+    .where('cluster', '=', cluster)
+    .orderBy('at')
+    .execute();
+  return rows.flatMap(({ at, scope }) => (at && scope ? [{ at, scope: JSON.parse(scope) }] : []));
+}

@@ -1,0 +1,57 @@
+import { setImmediate } from 'node:timers/promises';
+import { chunks } from '@/domain/collections';
+import type { NewRevision } from '@/domain/history/revision';
+import type { FirstWatched } from '@/domain/intake/before-watch';
+import { refKey } from '@/domain/rbac/objects';
+import { appendRevisions } from './append';
+import { removeRevisions } from './replace';
+import { toRow } from './revision-rows';
+import type { RevisionRow } from './schema';
+import { type Reader, ROWS_PER_STATEMENT, type Store } from './store';
+
+const IDENTITY = ['kind', 'namespace', 'name', 'at', 'not_before', 'baseline', 'fingerprint'] as const;
+const identityOf = (row: Pick<RevisionRow, (typeof IDENTITY)[number]>) =>
+  IDENTITY.map((column) => row[column]).join('/');
+
+/**
+ * Makes a cluster's `imported` revisions equal to these. It commits in steps, so that questions are answered meanwhile,
+ * and a run that is interrupted is completed by the next.
+ */
+export async function syncImportedRevisions(store: Store, cluster: string, revisions: readonly NewRevision[]) {
+  const rows = await store.db
+    .selectFrom('revisions')
+    .select(['seq', ...IDENTITY])
+    .where('cluster', '=', cluster)
+    .where('source', '=', 'imported')
+    .execute();
+  const stale = new Map(rows.map((row) => [identityOf(row), row.seq]));
+  const missing: NewRevision[] = [];
+  for (const chunk of chunks(revisions, ROWS_PER_STATEMENT)) {
+    const isStored = (revision: NewRevision) =>
+      stale.size > 0 && stale.delete(identityOf(toRow(cluster, 0, revision, new Map())));
+    missing.push(...chunk.filter((revision) => !isStored(revision)));
+    await setImmediate();
+  }
+  await store.write((write) => removeRevisions(write, cluster, [...stale.values()]));
+  const inOrder = missing.sort((a, b) => a.at - b.at);
+  for (const chunk of chunks(inOrder, ROWS_PER_STATEMENT)) {
+    await store.write((write) => appendRevisions(write, cluster, chunk));
+    await setImmediate();
+  }
+}
+
+/** By `refKey`. */
+export async function readFirstWatched({ db }: Reader, cluster: string): Promise<Map<string, FirstWatched>> {
+  const firsts = db
+    .selectFrom('revisions')
+    .select((eb) => eb.fn.min('seq').as('seq'))
+    .where('cluster', '=', cluster)
+    .where('source', 'in', ['watched', 'listed'])
+    .groupBy(['kind', 'namespace', 'name']);
+  const rows = await db
+    .selectFrom('revisions')
+    .select(['kind', 'namespace', 'name', 'at', 'resource_version'])
+    .where('seq', 'in', firsts)
+    .execute();
+  return new Map(rows.map((row) => [refKey(row), { at: row.at, resourceVersion: row.resource_version ?? undefined }]));
+}
