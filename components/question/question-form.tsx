@@ -25,6 +25,8 @@ export const useField = (name: string) => useContext(FieldContext)(name);
 interface Props {
   asked: Pick<Asked, 'question' | 'query' | 'problem' | 'missing' | 'setQuery'>;
   submitLabel?: string;
+  /** False where asking leaves the page, which picking a suggestion should not do. */
+  asksOnChoice?: boolean;
   children: ReactNode;
 }
 
@@ -32,6 +34,7 @@ interface Props {
 export function QuestionForm({
   asked: { question, query, problem, missing, setQuery },
   submitLabel = 'Ask',
+  asksOnChoice = true,
   children,
 }: Props) {
   const [draft, setDraft] = useState<Query>({});
@@ -51,7 +54,7 @@ export function QuestionForm({
     choose: (value) => {
       const next = { ...draft, [name]: value };
       setDraft(next);
-      if (missing.every((required) => next[required])) setQuery(next);
+      if (asksOnChoice && missing.every((required) => next[required])) setQuery(next);
     },
   });
 

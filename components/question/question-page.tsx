@@ -66,7 +66,7 @@ export function QuestionPage<Q extends Question>(props: Props<Q>) {
     <div className="space-y-4 sm:space-y-5">
       <PastBanner applies={'at' in question.parameters.shape} />
       <div className="flex flex-wrap items-center gap-1.5">
-        <h1 className="mr-auto min-w-0 font-semibold text-base tracking-tight sm:text-xl">{title ?? question.title}</h1>
+        <h1 className="page-title mr-auto min-w-0">{title ?? question.title}</h1>
         {actions}
         {fields && canFold && (
           <Button small className="sm:hidden" aria-expanded={isEditing} onClick={() => setEditing(!isEditing)}>

@@ -23,6 +23,8 @@ export interface DataTableProps<Row> {
   rows: readonly Row[];
   rowKey(row: Row, index: number): string | number;
   isCurrent?(row: Row): boolean;
+  /** Content that takes the whole width of a row, in place of its cells. */
+  banner?(row: Row): ReactNode;
   more?: More;
   /** A guess, in pixels, for the scroll bar's sake. */
   rowHeight?: number;
@@ -60,7 +62,16 @@ const Spacer = ({ height }: { height: number }) =>
   height > 0 && <tbody aria-hidden className="block" style={{ height }} />;
 
 /** Draws only the rows in view once the list is long, and stacks each row's cells where it is narrow. */
-export function DataTable<Row>({ label, columns, rows, rowKey, isCurrent, more, rowHeight = 44 }: DataTableProps<Row>) {
+export function DataTable<Row>({
+  label,
+  columns,
+  rows,
+  rowKey,
+  isCurrent,
+  banner,
+  more,
+  rowHeight = 44,
+}: DataTableProps<Row>) {
   const { listRef, measure, indexes, above, below } = useVisibleRows<HTMLDivElement>(rows.length, rowHeight);
   const isSortable = columns.some(({ sort }) => sort);
   return (
@@ -81,6 +92,7 @@ export function DataTable<Row>({ label, columns, rows, rowKey, isCurrent, more, 
         <tbody className="@max-2xl:block divide-y">
           {indexes.map((index) => {
             const row = rows[index] as Row;
+            const spanning = banner?.(row);
             return (
               <tr
                 key={rowKey(row, index)}
@@ -90,19 +102,25 @@ export function DataTable<Row>({ label, columns, rows, rowKey, isCurrent, more, 
                 aria-current={isCurrent?.(row) || undefined}
                 className="@max-2xl:block @max-2xl:py-2 align-top hover:bg-canvas aria-[current]:bg-accent-soft"
               >
-                {columns.map(({ header, cell, bare }) => (
-                  <td
-                    key={header}
-                    data-label={header}
-                    className={clsx(
-                      'px-3 @max-2xl:py-0.5 py-2.5 @max-2xl:empty:hidden @max-2xl:block',
-                      !bare &&
-                        '@max-2xl:pl-26 @max-2xl:before:float-left @max-2xl:before:-ml-23 @max-2xl:before:w-22 @max-2xl:before:truncate @max-2xl:before:text-muted @max-2xl:before:text-xs/5 @max-2xl:before:content-[attr(data-label)]',
-                    )}
-                  >
-                    {cell(row)}
+                {spanning && (
+                  <td colSpan={columns.length} className="@max-2xl:-my-2 @max-2xl:block">
+                    {spanning}
                   </td>
-                ))}
+                )}
+                {!spanning &&
+                  columns.map(({ header, cell, bare }) => (
+                    <td
+                      key={header}
+                      data-label={header}
+                      className={clsx(
+                        'px-3 @max-2xl:py-0.5 py-2.5 @max-2xl:empty:hidden @max-2xl:block',
+                        !bare &&
+                          '@max-2xl:pl-26 @max-2xl:before:float-left @max-2xl:before:-ml-23 @max-2xl:before:w-22 @max-2xl:before:truncate @max-2xl:before:text-muted @max-2xl:before:text-xs/5 @max-2xl:before:content-[attr(data-label)]',
+                      )}
+                    >
+                      {cell(row)}
+                    </td>
+                  ))}
               </tr>
             );
           })}

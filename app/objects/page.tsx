@@ -1,0 +1,3 @@
+export { ObjectsScreen as default } from '@/components/objects/objects-screen';
+
+export const metadata = { title: 'Objects' };

@@ -1,0 +1,3 @@
+export { OverviewScreen as default } from '@/components/overview/overview-screen';
+
+export const metadata = { title: 'Overview' };

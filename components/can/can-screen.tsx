@@ -1,0 +1,127 @@
+'use client';
+
+import { Check, CircleQuestionMark, X } from 'lucide-react';
+import { canQuestion } from '@/domain/questions/can';
+import type { AnswerOf, QueryOf } from '@/domain/questions/question';
+import { subjectKey } from '@/domain/rbac/subjects';
+import { allOf } from '@/domain/wording';
+import { PermissionFields, SubjectField, TextField } from '../question/fields';
+import { QuestionPage } from '../question/question-page';
+import { useQuestion } from '../question/use-question';
+import { CountedGroups } from '../rbac/counted-groups';
+import { Grants } from '../rbac/grant-chain';
+import { SubjectLink } from '../rbac/links';
+import { UnresolvedBindings } from '../rbac/unresolved-bindings';
+import { Badge } from '../ui/badge';
+import { buttonClass } from '../ui/button';
+import { Facts } from '../ui/facts';
+import { Section } from '../ui/section';
+import { AppLink } from '../url/app-link';
+
+type Answer = AnswerOf<typeof canQuestion>;
+
+const EXAMPLES = [
+  {
+    label: 'Can the default service account list pods?',
+    query: { subject: 'ServiceAccount/default/default', verb: 'list', resource: 'pods', namespace: 'default' },
+  },
+  {
+    label: 'Can an anonymous caller get /healthz?',
+    query: { subject: 'User/system:anonymous', verb: 'get', resource: '/healthz' },
+  },
+];
+
+const FIELDS = (
+  <>
+    <SubjectField />
+    <TextField name="groups" label="Further groups" placeholder="None" />
+    <PermissionFields />
+  </>
+);
+
+function Verdict({ allowed }: Pick<Answer, 'allowed'>) {
+  const [Icon, tone, word] =
+    allowed === null
+      ? ([CircleQuestionMark, 'warn', 'Unknown'] as const)
+      : allowed
+        ? ([Check, 'good', 'Allowed'] as const)
+        : ([X, 'bad', 'Refused'] as const);
+  return (
+    <Badge tone={tone} className="h-6! px-2!">
+      <Icon />
+      {word}
+    </Badge>
+  );
+}
+
+const ApiServerVerdict = ({ allowed, agrees, reason }: NonNullable<Answer['apiServer']>) => (
+  <>
+    <Badge tone={agrees ? 'neutral' : 'warn'}>{agrees ? 'agrees' : 'disagrees'}</Badge> It{' '}
+    {allowed ? 'allows' : 'refuses'} this.
+    {reason && <p className="name mt-1 text-muted">{reason}</p>}
+  </>
+);
+
+function NextQuestions({ answer, query }: { answer: Answer; query: QueryOf<typeof canQuestion> }) {
+  const { verb, resource, name, namespace, groups } = query;
+  const subject = subjectKey(answer.subject);
+  const className = buttonClass({ small: true });
+  return (
+    <div className="flex flex-wrap gap-1.5">
+      <AppLink href="/who-can" query={{ verb, resource, name, namespace }} className={className}>
+        Who {answer.allowed && 'else '}can?
+      </AppLink>
+      <AppLink href="/subject" query={{ subject, groups, namespace }} className={className}>
+        All that it may do
+      </AppLink>
+      <AppLink href="/changes" query={{ subject }} className={className}>
+        Changes to its access
+      </AppLink>
+    </div>
+  );
+}
+
+export function CanScreen() {
+  const asked = useQuestion(canQuestion);
+  return (
+    <QuestionPage
+      asked={asked}
+      fields={FIELDS}
+      examples={EXAMPLES}
+      verdict={({ allowed }) => <Verdict allowed={allowed} />}
+    >
+      {(answer) => {
+        const { subject, grants, groups, verbs, onlyNames, apiServer, unresolved, allowed } = answer;
+        const held = (isHeld: boolean) =>
+          allOf(verbs.filter((verb) => verb.allowed === isHeld).map(({ verb }) => verb));
+        return (
+          <div className="space-y-5">
+            {grants.length > 0 && (
+              <Section title={allowed ? 'Granted through' : 'Granted only in part'}>
+                <div className="card p-3">
+                  <Grants grants={grants} subject={subject} most={10} />
+                </div>
+              </Section>
+            )}
+            <UnresolvedBindings bindings={unresolved} defaultOpen={!allowed} />
+            <Section title="What was checked">
+              <div className="card p-3">
+                <Facts
+                  facts={{
+                    Subject: <SubjectLink subject={subject} />,
+                    Groups: groups.length > 0 && <CountedGroups groups={groups} />,
+                    Granted: verbs.length > 1 && held(true) && <span className="name">{held(true)}</span>,
+                    'Not granted': verbs.length > 1 && held(false) && <span className="name">{held(false)}</span>,
+                    'Only for': onlyNames && <span className="name">{allOf(onlyNames, 20)}</span>,
+                    'API server': apiServer && <ApiServerVerdict {...apiServer} />,
+                  }}
+                />
+              </div>
+            </Section>
+            <NextQuestions answer={answer} query={asked.query} />
+          </div>
+        );
+      }}
+    </QuestionPage>
+  );
+}

@@ -1,0 +1,40 @@
+'use client';
+
+import { changesQuestion } from '@/domain/questions/changes';
+import { NamespaceFilter, SelectField, SubjectField, TextField, TimeField } from '../question/fields';
+import { KindFilter } from '../question/kind-filter';
+import { QuestionPage } from '../question/question-page';
+import { useQuestion } from '../question/use-question';
+import { ChangesTable } from './changes-table';
+
+const FIELDS = (
+  <>
+    <NamespaceFilter />
+    <KindFilter usual="Roles, bindings, groups" />
+    <TextField name="name" label="Name" placeholder="Any" />
+    <SubjectField placeholder="Anyone" />
+    <div className="basis-full max-sm:hidden" />
+    <TextField name="manager" label="Manager" complete="manager" placeholder="Any" />
+    <SelectField
+      name="type"
+      label="Change"
+      options={{ '': 'Any', created: 'Created', updated: 'Updated', deleted: 'Deleted' }}
+    />
+    <TimeField name="since" label="Since" />
+    <TimeField name="until" label="Until" placeholder="Now" />
+  </>
+);
+
+export function ChangesScreen() {
+  const asked = useQuestion(changesQuestion);
+  return (
+    <QuestionPage
+      asked={asked}
+      fields={FIELDS}
+      submitLabel="Filter"
+      noMatch="No recorded change matches. New ones appear here as they happen."
+    >
+      {({ items, gaps }) => <ChangesTable changes={items} gaps={gaps} more={asked.more} />}
+    </QuestionPage>
+  );
+}

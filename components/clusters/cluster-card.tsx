@@ -1,0 +1,61 @@
+import { unique } from '@/domain/collections';
+import type { ClusterItem } from '@/domain/questions/clusters';
+import { count } from '@/domain/wording';
+import { GapLine } from '../history/gap-line';
+import { Time } from '../time/time';
+import { Callout } from '../ui/callout';
+import { Facts } from '../ui/facts';
+import { Fold } from '../ui/fold';
+import { Section } from '../ui/section';
+import { AppLink } from '../url/app-link';
+import { ClusterState } from './cluster-state';
+import { KindTiles } from './kind-tiles';
+
+export function ClusterCard({ cluster }: { cluster: ClusterItem }) {
+  const { name, state, server, problem, recordedSince, recordedUntil, kinds, gaps } = cluster;
+  const problems = unique([problem, ...kinds.map((kind) => kind.problem)].filter(Boolean));
+  const title = (
+    <AppLink href="/" query={{ cluster: name }} className="name text-[0.9375rem]! hover:text-accent hover:underline">
+      {name}
+    </AppLink>
+  );
+  return (
+    <Section title={title} hint={<ClusterState state={state} />}>
+      <div className="space-y-3">
+        {problems.length > 0 && (
+          <Callout tone={state === 'unreachable' ? 'bad' : 'warn'}>
+            {problems.map((line) => (
+              <p key={line}>{line}</p>
+            ))}
+          </Callout>
+        )}
+        <Facts
+          facts={{
+            'API server': server && <span className="name">{server}</span>,
+            Recorded: recordedSince && (
+              <>
+                {recordedUntil ? 'from' : 'since'} <Time at={recordedSince} />
+                {recordedUntil && (
+                  <>
+                    {' '}
+                    to <Time at={recordedUntil} />
+                  </>
+                )}
+              </>
+            ),
+          }}
+        />
+        <KindTiles cluster={cluster} />
+        {gaps.length > 0 && (
+          <Fold label={`${count(gaps.length, 'gap')} in the record`} defaultOpen={gaps.length <= 3}>
+            <div className="card divide-y overflow-clip">
+              {gaps.map((gap) => (
+                <GapLine key={`${gap.since} ${gap.until}`} {...gap} />
+              ))}
+            </div>
+          </Fold>
+        )}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,84 @@
+import { getOrAdd, unique } from '@/domain/collections';
+import type { RevisionItem } from '@/domain/questions/change';
+import type { objectQuestion } from '@/domain/questions/object';
+import type { AnswerOf } from '@/domain/questions/question';
+import { extentOf, type Mark } from '../timeline/geometry';
+import type { Band } from '../timeline/timeline';
+
+export type ObjectAnswer = AnswerOf<typeof objectQuestion>;
+
+export interface Writers {
+  manager?: string;
+  users: string[];
+}
+
+/** Marks from before recording stay off the first view once they would leave the recorded ones less than this share. */
+const LEAST_SHARE = 1 / 4;
+
+/** A lane per field manager. A write without one, such as a delete, joins the lane of its user, if that has just one. */
+function createLanes(revisions: readonly RevisionItem[]) {
+  const managersOf = new Map<string, Set<string>>();
+  for (const { actor, manager } of revisions) {
+    if (actor && manager) getOrAdd(managersOf, actor.user, () => new Set()).add(manager);
+  }
+  const writers = new Map<string, Writers>();
+  function laneOf(named: string | undefined, user?: string) {
+    const [usual, ...others] = (user && managersOf.get(user)) || [];
+    const manager = named ?? (others.length === 0 ? usual : undefined);
+    const key = manager ? `manager/${manager}` : `user/${user ?? ''}`;
+    const lane = getOrAdd(writers, key, () => ({ manager, users: [] }));
+    if (user) lane.users = unique([...lane.users, user]);
+    return key;
+  }
+  return { writers, laneOf };
+}
+
+const absences = (newestFirst: readonly RevisionItem[]) =>
+  newestFirst.flatMap(({ type, at }, index): Band[] => {
+    const next = newestFirst[index - 1];
+    const until = next ? Date.parse(next.notBefore ?? next.at) : Infinity;
+    return type === 'deleted' && Date.parse(at) < until ? [{ kind: 'absent', since: Date.parse(at), until }] : [];
+  });
+
+/** An object's answer as a timeline. `isLatest` says that no revision follows the ones in it. */
+export function timelineOf(answer: ObjectAnswer, isLatest: boolean) {
+  const { revisions, earlierWrites, olderRevisions, gaps, recordedSince } = answer;
+  const { writers, laneOf } = createLanes(revisions);
+  const instant = (time: string | undefined) => (time === undefined ? undefined : Date.parse(time));
+  const marks: Mark[] = [
+    ...earlierWrites.map(({ type, manager, at }) => ({
+      lane: laneOf(manager),
+      kind: type,
+      at: Date.parse(at),
+      inferred: true,
+    })),
+    ...olderRevisions.map(({ manager, since, until, count }) => ({
+      lane: laneOf(manager),
+      kind: 'updated' as const,
+      since: Date.parse(since),
+      at: Date.parse(until),
+      count,
+    })),
+    ...revisions.toReversed().map(({ seq, type, baseline, manager, actor, at, notBefore, inferred }) => ({
+      id: seq,
+      lane: laneOf(manager, actor?.user),
+      kind: baseline ? ('found' as const) : type,
+      at: Date.parse(at),
+      notBefore: instant(notBefore),
+      inferred,
+    })),
+  ];
+  const bands: Band[] = [
+    ...absences(revisions).filter(({ until }) => isLatest || until < Infinity),
+    ...(recordedSince ? [{ kind: 'gap' as const, since: -Infinity, until: Date.parse(recordedSince) }] : []),
+    ...gaps.map(({ since, until }) => ({
+      kind: 'gap' as const,
+      since: Date.parse(since),
+      until: instant(until) ?? Infinity,
+    })),
+  ];
+  const whole = extentOf(marks);
+  const recorded = extentOf(marks.slice(earlierWrites.length).filter(({ kind }) => kind !== 'found'));
+  const isCrowdedOut = whole && recorded && recorded.until - recorded.since < (whole.until - whole.since) * LEAST_SHARE;
+  return { marks, bands, writers, whole, fit: isCrowdedOut ? recorded : whole };
+}

@@ -1,0 +1,104 @@
+'use client';
+
+import { objectQuestion } from '@/domain/questions/object';
+import { ALL_KINDS } from '@/domain/rbac/kinds';
+import type { ObjectRef } from '@/domain/rbac/objects';
+import { subjectKey } from '@/domain/rbac/subjects';
+import { SelectField, TextField } from '../question/fields';
+import { QuestionPage } from '../question/question-page';
+import { useQuestion } from '../question/use-question';
+import { NamespaceLink } from '../rbac/links';
+import { Badge } from '../ui/badge';
+import { buttonClass } from '../ui/button';
+import { Section } from '../ui/section';
+import { AppLink } from '../url/app-link';
+import { ObjectTimeline } from './object-timeline';
+import { RelatedObjects } from './related-objects';
+import { RevisionDetail } from './revision-detail';
+import { RevisionTable } from './revision-table';
+
+const KIND_OPTIONS = { '': 'Choose…', ...Object.fromEntries(ALL_KINDS.map((kind) => [kind, kind])) };
+
+const FIELDS = (
+  <>
+    <SelectField name="kind" label="Kind" options={KIND_OPTIONS} />
+    <TextField name="namespace" label="Namespace" complete="namespace" placeholder="None" />
+    <TextField name="name" label="Name" wide />
+  </>
+);
+
+const Title = ({ kind, name, namespace }: ObjectRef) => (
+  <>
+    <span className="font-medium text-muted">{kind} </span>
+    <span className="wrap-anywhere whitespace-pre-wrap font-medium font-mono [&_a]:text-[1em] [&_a]:text-muted">
+      {namespace && (
+        <span className="text-muted">
+          <NamespaceLink namespace={namespace} />/
+        </span>
+      )}
+      {name}
+    </span>
+  </>
+);
+
+function AccessLink({ kind, name, namespace }: ObjectRef) {
+  if (kind !== 'ServiceAccount' && kind !== 'Group') return null;
+  return (
+    <AppLink
+      href="/subject"
+      query={{ subject: subjectKey({ kind, name, namespace }) }}
+      className={buttonClass({ small: true })}
+    >
+      What it may do
+    </AppLink>
+  );
+}
+
+export function ObjectScreen() {
+  const asked = useQuestion(objectQuestion, { viewParameters: ['view'] });
+  const { answer, isAsked, problem, query, more } = asked;
+  const isFound = answer && (answer.selected || answer.total > 0 || answer.earlierWrites.length > 0);
+  const isLoading = isAsked && !answer && !problem;
+  return (
+    <QuestionPage
+      asked={asked}
+      title={answer && <Title {...answer.object} />}
+      fields={!isFound && !isLoading && FIELDS}
+      submitLabel="Open"
+      actions={answer && <AccessLink {...answer.object} />}
+      verdict={({ exists, selected }) =>
+        !exists &&
+        selected?.type === 'deleted' && (
+          <Badge tone="bad" className="mt-0.5">
+            Deleted
+          </Badge>
+        )
+      }
+      isEmpty={() => !isFound}
+      noMatch={
+        <AppLink href="/objects" query={{ q: query.name }} className="link">
+          Search for a similar name
+        </AppLink>
+      }
+    >
+      {(shown) => (
+        <div className="@container space-y-5">
+          <ObjectTimeline answer={shown} />
+          <div className="grid @4xl:grid-cols-[minmax(0,1fr)_20rem] grid-cols-1 items-start gap-5">
+            {shown.selected ? (
+              <RevisionDetail answer={shown} selected={shown.selected} />
+            ) : (
+              <p className="text-muted">No revision was in force at this time. Pick one to see it.</p>
+            )}
+            <div className="space-y-5">
+              <Section title="Revisions" hint="newest first">
+                <RevisionTable answer={shown} more={more} />
+              </Section>
+              <RelatedObjects related={shown.related} />
+            </div>
+          </div>
+        </div>
+      )}
+    </QuestionPage>
+  );
+}

@@ -1,0 +1,85 @@
+'use client';
+
+import { isBinding, isRole, type KubeObject, roleRefOf } from '@/domain/rbac/objects';
+import { subjectOfUser, subjectsOf } from '@/domain/rbac/subjects';
+import { ChangeBadge } from '../history/change-badge';
+import { RevisionTime } from '../history/revision-time';
+import { Writer } from '../history/writer';
+import { AccessChanges } from '../rbac/access-changes';
+import { ObjectLink } from '../rbac/links';
+import { RulesTable } from '../rbac/rule';
+import { SubjectList } from '../rbac/subject-list';
+import { Facts } from '../ui/facts';
+import { Section } from '../ui/section';
+import { Segmented } from '../ui/segmented';
+import { useUrl } from '../url/use-url';
+import type { ObjectAnswer } from './marks';
+import { OwnedYaml, YamlDiff } from './yaml-views';
+
+type State = NonNullable<ObjectAnswer['selected']>;
+
+const SOURCES = { watched: 'a watch', listed: 'a list', imported: 'a file', audit: 'an audit log' };
+
+const contentOf = (state?: State) => (state?.type === 'deleted' ? undefined : state?.manifest);
+
+function subjectsIn(manifest: KubeObject) {
+  if (manifest.kind === 'Group') return (manifest.users ?? []).map(subjectOfUser);
+  return isBinding(manifest) || manifest.kind === 'SecurityContextConstraints' ? subjectsOf(manifest) : [];
+}
+
+export function RevisionDetail({ answer: { diff, fieldOwners }, selected }: { answer: ObjectAnswer; selected: State }) {
+  const { search, setQuery } = useUrl();
+  const { manifest } = selected;
+  const rules = (isRole(manifest) && manifest.rules) || undefined;
+  const subjects = subjectsIn(manifest);
+  // A state that was merely found has no change to show.
+  const views = {
+    ...(diff && (diff.against || !selected.baseline) && { diff: 'Diff' }),
+    ...(rules && { rules: 'Rules' }),
+    yaml: 'YAML and owners',
+  };
+  const [firstView = 'yaml'] = Object.keys(views);
+  const view = Object.keys(views).find((name) => name === search.get('view')) ?? firstView;
+  return (
+    <Section
+      title={`Revision ${selected.seq}`}
+      hint={view === 'diff' && diff?.against && `compared with revision ${diff.against.seq}`}
+      actions={
+        <Segmented
+          label="View"
+          value={view}
+          options={views as Record<string, string>}
+          onChange={(next) => setQuery({ view: next })}
+        />
+      }
+    >
+      <div className="space-y-3">
+        <div className="card space-y-3 p-3">
+          {view === 'diff' && <p className="font-medium">{diff?.summary}</p>}
+          <Facts
+            facts={{
+              Change: (
+                <span className="flex flex-wrap gap-x-2">
+                  <ChangeBadge {...selected} />
+                  <RevisionTime {...selected} />
+                </span>
+              ),
+              By: <Writer {...selected} detailed />,
+              Role: isBinding(manifest) && <ObjectLink object={roleRefOf(manifest)} />,
+              Subjects: subjects.length > 0 && <SubjectList subjects={subjects} most={6} />,
+              'Known from': `${SOURCES[selected.source]}${selected.resourceVersion && `, at resourceVersion ${selected.resourceVersion}`}`,
+            }}
+          />
+        </div>
+        {view === 'diff' && diff && (
+          <>
+            {diff.access.length > 0 && <AccessChanges changes={diff.access} affected={diff.affected} />}
+            <YamlDiff before={contentOf(diff.against)} after={contentOf(selected)} />
+          </>
+        )}
+        {view === 'rules' && rules && <RulesTable rules={rules} />}
+        {view === 'yaml' && <OwnedYaml manifest={manifest} owners={fieldOwners} />}
+      </div>
+    </Section>
+  );
+}

@@ -1,0 +1,53 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { changesQuestion } from '@/domain/questions/changes';
+import { clustersQuestion } from '@/domain/questions/clusters';
+import { whoCanQuestion } from '@/domain/questions/who-can';
+import { following, pinnedTimes, readQuestion, withQuery } from './search';
+
+const search = (text) => new URLSearchParams(text);
+
+it('carries any name through a link unchanged', () => {
+  const property = fc.property(fc.string({ unit: 'grapheme', minLength: 1 }), (name) => {
+    const link = following(withQuery('/object', { name }), search('embed=1'));
+    expect(new URL(link, 'http://localhost').searchParams.get('name')).toBe(name);
+  });
+  fc.assert(property, { seed: 1, examples: [['a: "b" <c>?d=e&f#g+h%20']] });
+});
+
+it('lets cluster, time, embedding and theme follow a link, and nothing else', () => {
+  const current = search('cluster=prod&at=now-1h&embed=1&theme=dark&verb=get&revision=4');
+  expect(following('/changes?cluster=lab', current)).toBe('/changes?cluster=lab&at=now-1h&embed=1&theme=dark');
+});
+
+describe('readQuestion', () => {
+  it('leaves out what only followed the reader here', () => {
+    expect(readQuestion(clustersQuestion, search('at=now-1h&embed=1&cluster=a&view=x&limit='), ['view'])).toEqual({
+      cluster: 'a',
+    });
+  });
+
+  it('refuses a misspelt parameter instead of answering another question', () => {
+    expect(() => readQuestion(whoCanQuestion, search('verb=get&namspace=prod'), [])).toThrow(
+      'namspace: no such parameter',
+    );
+  });
+});
+
+describe('pinnedTimes', () => {
+  const now = Date.parse('2026-12-25T03:10:00Z');
+
+  it('prefers the instant that the server answered for', () => {
+    expect(pinnedTimes(whoCanQuestion, {}, now, '2026-12-25T03:09:00.123Z')).toEqual({
+      at: '2026-12-25T03:09:00.123Z',
+    });
+  });
+
+  it('fixes both ends of a relative window, and adds no second end', () => {
+    expect(pinnedTimes(changesQuestion, { since: 'now-1h' }, now)).toEqual({
+      since: '2026-12-25T02:10:00.000Z',
+      at: '2026-12-25T03:10:00.000Z',
+    });
+    expect(pinnedTimes(changesQuestion, { until: '1700000000' }, now)).toEqual({ until: '1700000000' });
+  });
+});

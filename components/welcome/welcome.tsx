@@ -1,0 +1,23 @@
+import { Callout } from '../ui/callout';
+import { ConnectSteps } from './connect-steps';
+
+/** The first page of a Rolecall that has no cluster. `notes` say why it has none. */
+export function Welcome({ notes }: { notes: readonly string[] }) {
+  return (
+    <div className="mx-auto max-w-2xl space-y-7 sm:pt-8">
+      <div className="space-y-2">
+        <h1 className="font-semibold text-2xl tracking-tight">Welcome to Rolecall</h1>
+        <p className="text-[0.9375rem]/6 text-muted">
+          The flight recorder for Kubernetes and OpenShift access: who can do something, who could last night, what
+          changed, and who changed it.
+        </p>
+      </div>
+      <Callout title="No cluster is being recorded">
+        {notes.map((note) => (
+          <p key={note}>{note}</p>
+        ))}
+      </Callout>
+      <ConnectSteps />
+    </div>
+  );
+}
