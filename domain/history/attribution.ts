@@ -137,7 +137,9 @@ export function attribute<R extends NewRevision>(
       .filter((write) => canMake(write, effectOf(write), revision, previous));
     const identified = identify({ revision, previous, fitting });
     const [write] = identified;
-    if (write) found.set(revision, judge(write, identified, 'exact'));
+    // In a long window, a write that returned the version may have found it made already.
+    const isSure = !write || effectOf(write) !== 'unknown' || revision.notBefore === undefined;
+    if (write) found.set(revision, judge(write, identified, isSure ? 'exact' : 'probable'));
     else open.push({ revision, fitting });
     // A delete that waits for finalizers makes two revisions.
     if (write && (revision.type === 'deleted' || !isDelete(write))) taken.add(write);

@@ -25,7 +25,7 @@ const secondFrom = (at: Instant | undefined) => (at ? [{ since: at, until: at + 
 /** The times in which a revision's write was under way. An object's own times are whole seconds, but need no skew. */
 export function writeWindows(revision: NewRevision, previous?: NewRevision): Interval[] {
   const { type, source, object, at, notBefore, baseline } = revision;
-  if (source === 'audit') return [{ since: notBefore ?? at, until: at }];
+  if (source === 'audit' && !baseline) return [{ since: notBefore ?? at, until: at }];
   const seen = { since: (notBefore ?? at) - WATCH_LAG, until: at + CLOCK_SKEW };
   const deletionAsked = secondFrom(Date.parse(object.metadata.deletionTimestamp ?? ''));
   if (type === 'deleted') return deletionAsked.length > 0 ? deletionAsked : [seen];

@@ -1,0 +1,97 @@
+import { unique } from '../../collections';
+import { describeRef, isBinding, isRole } from '../../rbac/objects';
+import { allOf, count } from '../../wording';
+import type { Finding, ObjectLoop } from './findings';
+import type { Step } from './patterns';
+
+export interface Cause {
+  text: string;
+  /** Nothing in the record shows it. It is only what usually lies behind such a loop. */
+  guess: boolean;
+}
+
+const fact = (text: string): Cause => ({ text, guess: false });
+const guess = (text: string): Cause => ({ text, guess: true });
+
+const mostly = (steps: readonly Step[], test: (step: Step) => unknown) => steps.filter(test).length * 2 > steps.length;
+
+function strayNamespace({ loops }: Finding): Cause[] {
+  const stray = loops.filter(({ steps }) => mostly(steps, ({ write }) => write?.strayNamespace));
+  if (stray.length === 0) return [];
+  const namespaces = unique(stray.flatMap(({ steps }) => steps.flatMap(({ write }) => write?.strayNamespace ?? [])));
+  const which =
+    stray.length === loops.length
+      ? count(stray.length, 'cluster-scoped object').replace(/^1 /, 'a ')
+      : `${stray.length} of the ${loops.length} objects (${allOf(
+          stray.map(({ ref }) => ref.name),
+          3,
+        )}), which are cluster-scoped`;
+  return [
+    fact(
+      `The writer sets metadata.namespace (${allOf(namespaces, 3)}) on ${which}. The API server drops it, so what is stored never equals what the writer wants. Remove it from the manifest.`,
+    ),
+  ];
+}
+
+/** The log records a PUT after defaulting, so an omitted field cannot show in it. */
+function omittedDefault({ loops }: Finding): Cause[] {
+  const fits = ({ ref, steps }: ObjectLoop) =>
+    ref.kind.endsWith('Binding') &&
+    mostly(steps, ({ write, effect }) => write?.verb === 'update' && !write.strayNamespace && effect !== 'updated');
+  if (!loops.some(fits)) return [];
+  return [
+    guess(
+      'The manifest may omit a field that the API server fills in, such as roleRef.apiGroup or a subject’s apiGroup. No log can show that; `rolecall check` on the manifest can.',
+    ),
+  ];
+}
+
+function movingFields({ steps }: Finding): Cause[] {
+  const changes = steps.flatMap((step) => step.changes ?? []);
+  const fieldsWhere = (reordered: boolean) =>
+    unique(changes.filter(({ from, to }) => (from === to) === reordered).map(({ field }) => field));
+  const [reordered, moved] = [fieldsWhere(true), fieldsWhere(false)];
+  return [
+    ...(reordered.length > 0
+      ? [fact(`The writer puts ${allOf(reordered)} in another order each time. Sort the list before comparing.`)]
+      : []),
+    ...(moved.length > 0 ? [fact(`The writes change only ${allOf(moved, 3)}.`)] : []),
+  ];
+}
+
+function immutableRoleRef({ loops }: Finding): Cause[] {
+  const rolesOf = ({ steps }: ObjectLoop) =>
+    steps.flatMap(({ effect, object }) =>
+      effect === 'created' && object && isBinding(object) ? describeRef(object.roleRef) : [],
+    );
+  const roles = loops
+    .map(rolesOf)
+    .find((own) => own.filter((role, index) => index > 0 && role !== own[index - 1]).length * 2 > own.length);
+  if (!roles) return [];
+  return [
+    fact(
+      `The binding alternates between ${allOf(unique(roles), 3)}. A roleRef cannot be updated, so each writer deletes it first.`,
+    ),
+  ];
+}
+
+function aggregatedRules({ loops, managers }: Finding): Cause[] {
+  const isAggregate = ({ object }: Step) => object && isRole(object) && object.aggregationRule;
+  if (!managers.includes('clusterrole-aggregation-controller') || !loops.some(({ steps }) => steps.some(isAggregate)))
+    return [];
+  return [
+    fact(
+      'The role has an aggregationRule, so the aggregation controller owns its rules. Remove rules from the other writer’s manifest.',
+    ),
+  ];
+}
+
+const SUSPECTS = {
+  recreate: [immutableRoleRef, strayNamespace],
+  fight: [aggregatedRules],
+  'no-op': [strayNamespace, omittedDefault],
+  rewrite: [movingFields, strayNamespace, omittedDefault],
+};
+
+/** What the evidence shows comes before what is guessed. */
+export const causesOf = (finding: Finding): Cause[] => SUSPECTS[finding.type].flatMap((suspect) => suspect(finding));
