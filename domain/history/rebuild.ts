@@ -11,8 +11,8 @@ import { during } from './write-fit';
 export interface RebuildContext {
   /** When the kind was watched. The watch has every revision of those times already. */
   watched: readonly Interval[];
-  /** The times of the dumps that would hold this name if it had existed, and do not. */
-  absentAt: readonly Instant[];
+  /** The times of the dumps that would hold the object if it had existed, and do not. */
+  absentAt(object: KubeObject): readonly Instant[];
 }
 
 /** The least step that two stored times can differ by. */
@@ -73,17 +73,24 @@ function applyWrites(
   const effects = effectsOf(writes);
   // OpenShift logs bodies without managedFields, which a dump of the same version has.
   const fuller = new Map(stored.filter(({ object }) => object.metadata.managedFields).map((r) => [keyOf(r), r.object]));
+  const usable = writes.filter(
+    (write) => succeeded(write) && write.hasBodies && write.uid && !watched.some((span) => contains(span, write.at)),
+  );
+  // A found state is placed by what came before it, of which more may be known now. Before the first, nothing is.
+  for (const key of usable.flatMap(({ object }) => (object ? stateKey(object) : []))) {
+    const known = best.get(key);
+    if (known?.source === 'audit' && !isLoggedChange(known) && (known.baseline || known !== stored[0]))
+      best.delete(key);
+  }
   const others = [...best.values()].sort(byTime);
   const seen = new Set<string>();
   let passed = 0;
   let latest: NewRevision | undefined;
 
-  for (const write of writes) {
+  for (const write of usable) {
     for (let next = others[passed]; next && next.at < write.at; next = others[++passed]) {
       if (next.at >= (latest?.at ?? -Infinity) && best.get(keyOf(next)) === next) latest = next;
     }
-    if (!succeeded(write) || !write.hasBodies || !write.uid || watched.some((span) => contains(span, write.at)))
-      continue;
     const effect = effects.get(write);
     const keep = (revision: NewRevision) => {
       const known = best.get(keyOf(revision));
@@ -104,11 +111,7 @@ function applyWrites(
       if (effect === 'created' || effect === 'updated') keep({ type: effect, object, source: 'audit', at, manager });
       else if (effect === 'unknown' && !isDelete(write) && isStampedBy(object, write)) {
         keep({ type: 'updated', object, source: 'audit', at, manager });
-      } else {
-        const before =
-          latest && keyOf(latest) === stateKey(object) ? others.findLast((r) => latest && r.at < latest.at) : latest;
-        keep(foundState(object, write, before));
-      }
+      } else keep(foundState(object, write, latest));
     }
     const last = latest?.object.metadata.uid === write.uid ? latest?.object : undefined;
     // Of an object that no source shows, the log has only the name: that stays a write, and makes no revision.
@@ -131,19 +134,17 @@ function orderFoundStates(best: Map<string, NewRevision>) {
 /** An object that only the log shows, and that a later list or dump lacks, was deleted where the log does not tell. */
 function closeVanished(best: Map<string, NewRevision>, stored: readonly NewRevision[], context: RebuildContext) {
   const recorded = new Set(stored.map(({ object }) => object.metadata.uid));
-  const checks = [
-    ...context.absentAt.map((at) => ({ at, isList: false })),
-    ...context.watched.map(({ since }) => ({ at: since, isList: true })),
-  ];
   const revisions = [...best.values()].sort(byTime);
-  for (const { at, isList } of checks.sort((a, b) => a.at - b.at)) {
-    const last = revisions.findLast((revision) => revision.at <= at);
-    const object = stateAfter(last);
+  const lastOfUid = new Map(revisions.map((revision) => [revision.object.metadata.uid, revision]));
+  for (const [index, last] of revisions.entries()) {
+    const { object } = last;
+    if (last.source !== 'audit' || last.type === 'deleted' || lastOfUid.get(object.metadata.uid) !== last) continue;
     // The recorder compares each list with what is stored, so it has seen to every object that was stored.
-    if (!object || last?.source !== 'audit' || (isList && recorded.has(object.metadata.uid))) continue;
-    const key = deletionKey(object.metadata.uid);
-    if (!best.has(key) && last.at < at)
-      best.set(key, { type: 'deleted', object, source: 'audit', at, notBefore: last.at });
+    const lists = recorded.has(object.metadata.uid) ? [] : context.watched.map(({ since }) => since);
+    const at = Math.min(...[...lists, ...context.absentAt(object)].filter((time) => time > last.at));
+    if (at < (revisions[index + 1]?.at ?? Infinity)) {
+      best.set(deletionKey(object.metadata.uid), { type: 'deleted', object, source: 'audit', at, notBefore: last.at });
+    }
   }
 }
 
@@ -156,7 +157,9 @@ export function rebuild<R extends NewRevision>(
   writes: readonly AuditWrite[],
   context: RebuildContext,
 ) {
-  const loggedUids = new Set(writes.filter((write) => succeeded(write) && write.hasBodies).map(({ uid }) => uid));
+  const loggedUids = new Set(
+    writes.filter((write) => succeeded(write) && write.hasBodies && write.uid).map(({ uid }) => uid),
+  );
   const best = new Map<string, NewRevision>();
   const kept = new Set<NewRevision>();
   for (const [key, alike] of groupBy(stored, keyOf)) {

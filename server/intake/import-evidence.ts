@@ -4,6 +4,7 @@ import { addAuditBatch } from '@/server/store/audit/add-batch';
 import { ensureCluster } from '@/server/store/clusters';
 import { saveDumpedObjects, saveDumps } from '@/server/store/dumps';
 import type { Store } from '@/server/store/store';
+import { deriveAuditHistory } from './audit-history';
 import { deriveDumpHistory } from './dump-history';
 import type { Evidence, EvidenceSink } from './evidence-reader';
 import type { IntakeOptions } from './file-contents';
@@ -42,7 +43,9 @@ export async function settleImport(store: Store, cluster: string, { counts, dump
       await ensureCluster(write, cluster);
       await saveDumps(write, cluster, dumps);
     });
-    return dumps.length > 0 ? deriveDumpHistory(store, cluster) : [];
+    const found = dumps.length > 0 ? await deriveDumpHistory(store, cluster) : [];
+    await deriveAuditHistory(store, cluster, { afterDumps: dumps.length > 0 });
+    return found;
   });
   return { cluster, summary: summarizeImport(cluster, counts), ...counts, warnings: [...counts.warnings, ...warnings] };
 }

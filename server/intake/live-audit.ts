@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { ImportCounts } from '@/domain/intake/report';
 import type { Store } from '@/server/store/store';
+import { deriveAuditHistory } from './audit-history';
 import type { Bytes } from './byte-streams';
 import { EvidenceReader } from './evidence-reader';
 import { storeSink } from './import-evidence';
@@ -30,5 +31,6 @@ export async function takeAuditEvents(
   const reader = new EvidenceReader({ usage: true }, { ...storeSink(store, cluster), objects: async () => {} });
   await reader.read({ name, found: false, bytes: inSlices(chunks) }, Date.now());
   const { counts } = await reader.finish();
+  await deriveAuditHistory(store, cluster);
   return counts;
 }

@@ -25,6 +25,8 @@ export interface Finding {
 
 const sorted = (names: (string | undefined)[]) => unique(names.filter((name) => name !== undefined)).sort(compareText);
 
+const stepsOf = (loops: readonly ObjectLoop[]) => loops.flatMap(({ steps }) => steps).sort((a, b) => a.at - b.at);
+
 /** By user where any is known. A deletion that the log does not have yet has no writer at all. */
 function writersOf({ steps }: Pattern): string[] {
   const users = sorted(steps.map(({ user }) => user));
@@ -35,12 +37,13 @@ function writersOf({ steps }: Pattern): string[] {
 export function findingsOf(loops: readonly ObjectLoop[]): Finding[] {
   const alike = groupBy(loops, (loop) => JSON.stringify([loop.type, writersOf(loop)]));
   return Array.from(alike.values(), (own): Finding => {
-    const steps = own.flatMap((loop) => loop.steps).sort((a, b) => a.at - b.at);
+    const steps = stepsOf(own);
     const pauses = own.flatMap(({ runs }) => runs.flatMap(pausesOf));
     // One user's two programs may loop on one object.
-    const perObject = Array.from(groupBy(own, ({ ref }) => refKey(ref)).values(), (same) =>
-      same.reduce((a, b) => ({ ...a, steps: [...a.steps, ...b.steps].sort((x, y) => x.at - y.at) })),
-    );
+    const perObject = Array.from(groupBy(own, ({ ref }) => refKey(ref)).values(), (same) => ({
+      ...(same[0] as ObjectLoop),
+      steps: stepsOf(same),
+    }));
     return {
       type: (own[0] as ObjectLoop).type,
       actors: sorted(steps.map(({ user }) => user)),

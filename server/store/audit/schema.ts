@@ -64,6 +64,4 @@ export interface AuditTables {
   audit_counted: { cluster: string; minute: number; fingerprints: string };
   audit_groups: { cluster: string; id: string; user_name: string; group_name: string; first: number; last: number };
   audit_coverage: AuditCoverageRow;
-  /** The last revision that rebuilding has taken into account. */
-  audit_rebuilds: { cluster: string; seq: number };
 }

@@ -23,7 +23,9 @@ export async function createAudit(db: Kysely<unknown>): Promise<void> {
     { succeeded: 'smallint', has_bodies: 'smallint', pending: 'smallint', body_hash: 'text', details: 'text' },
   );
   await index('audit_writes', 'by_time', ['at']).execute();
-  await index('audit_writes', 'pending', ['kind', 'at']).where(sql<boolean>`pending = 1`).execute();
+  await index('audit_writes', 'pending', ['kind', 'namespace', 'name', 'at'])
+    .where(sql<boolean>`pending = 1`)
+    .execute();
 
   await createTable(
     'audit_refusals',
@@ -59,5 +61,4 @@ export async function createAudit(db: Kysely<unknown>): Promise<void> {
   await createTable('audit_groups', { id: 'text' }, { user_name: 'text', group_name: 'text', first: TIME, last: TIME });
   await index('audit_groups', 'by_user', ['user_name']).execute();
   await createTable('audit_coverage', { holds: 'text', since: TIME }, { until: TIME });
-  await createTable('audit_rebuilds', {}, { seq: 'bigint' });
 }

@@ -1,0 +1,133 @@
+import * as z from 'zod';
+import { LOOP_TYPES } from '../history/loops/patterns';
+import { describeSeconds, describeValue } from '../history/loops/wording';
+import { describeRef } from '../rbac/objects';
+import { allOf, count } from '../wording';
+import * as p from './parameters';
+import { defineQuestion } from './question';
+import { gapShape, listShape, refShape, timestamp } from './shapes';
+
+const strings = z.array(z.string());
+const writer = { user: z.string().optional(), manager: z.string().optional() };
+
+const loopShape = z
+  .object({
+    id: z.string().describe('Stays the same while the same writers loop in the same way.'),
+    type: z
+      .enum(LOOP_TYPES)
+      .describe('rewrite: only metadata or order changes, or the evidence cannot tell what the writes do.'),
+    summary: z.string(),
+    actors: strings.describe('Authenticated users. Empty without an audit log.'),
+    managers: strings.describe('Field managers, which are self-declared.'),
+    objects: z.array(refShape).describe('The busiest first.'),
+    writes: z.number(),
+    periodSeconds: z.number().nullable().describe('Null if irregular.'),
+    pauseSeconds: z.object({ least: z.number(), most: z.number() }).describe('Between one round and the next.'),
+    since: timestamp,
+    until: timestamp,
+    ongoing: z.boolean().describe('Whether it was still going when the evidence ends.'),
+    causes: z.array(z.object({ text: z.string(), guess: z.boolean() })),
+    absence: z
+      .object({
+        times: z.number(),
+        totalSeconds: z.number(),
+        typicalSeconds: z.number(),
+        refusals: z.number().nullable().describe('The 403s that the gaps explain. Null without an audit log.'),
+        refused: z.array(
+          z.object({
+            user: z.string(),
+            request: z.string(),
+            count: z.number(),
+            inferred: z.boolean().describe('Matched by timing, because the object’s content is not recorded.'),
+          }),
+        ),
+      })
+      .optional()
+      .describe('For recreate: how long the objects were gone, and who was refused meanwhile.'),
+    wants: z
+      .array(z.object({ ...writer, object: refShape, field: z.string(), value: z.unknown(), holds: z.boolean() }))
+      .optional()
+      .describe('For a fight with recorded content: who wants what, and whether that was the last to be written.'),
+    marks: z
+      .array(
+        z.object({
+          ...writer,
+          type: z.enum(['created', 'updated', 'deleted', 'no-op', 'unknown', 'refused']),
+          since: timestamp,
+          until: timestamp,
+          count: z.number(),
+        }),
+      )
+      .describe('The writes and refusals, counted per writer and slice of time, for drawing a timeline.'),
+  })
+  .meta({ id: 'Loop' });
+
+export type Loop = z.output<typeof loopShape>;
+
+export const describePeriod = ({ periodSeconds }: Pick<Loop, 'periodSeconds'>) =>
+  periodSeconds === null ? 'irregular' : describeSeconds(periodSeconds);
+
+export const loopsQuestion = defineQuestion({
+  name: 'loops',
+  title: 'Loops',
+  description:
+    'Find writers that keep re-creating, fighting over or rewriting objects. Exits 1 on a finding with --fail.',
+  parameters: z.object({
+    cluster: p.cluster,
+    namespace: p.namespaceFilter,
+    kind: p.kinds,
+    name: p.text.optional().describe('Only objects with this name.'),
+    since: p.since,
+    until: p.until,
+    at: p.at.describe('The same as until, so that one time can follow you from page to page.'),
+    fail: p.flag('Exit with status 1 when there is a finding, and 2 when nothing is recorded to judge by.'),
+    ...p.paging,
+  }),
+  examples: ['--from audit.log.gz', '--from audit.log --fail', '--since now-1h'],
+  answer: listShape(loopShape, {
+    cluster: z.string(),
+    gaps: z.array(gapShape),
+    recentWriters: z
+      .array(z.object({ manager: z.string(), lastWrite: timestamp, count: z.number(), objects: z.array(refShape) }))
+      .optional()
+      .describe('Where there is no history: each field manager, with the objects that it wrote last, newest first.'),
+  }),
+  table: ({ items, recentWriters }) =>
+    recentWriters && items.length === 0
+      ? {
+          columns: ['Last write', 'Manager', 'Objects', 'Latest'],
+          rows: recentWriters.map(({ lastWrite, manager, count, objects }) => [
+            lastWrite,
+            manager,
+            count,
+            objects.slice(0, 1).map(describeRef).join(),
+          ]),
+        }
+      : {
+          columns: ['Type', 'Writer', 'Objects', 'Writes', 'Period', 'Detail'],
+          rows: items.map((loop) => [
+            loop.type,
+            (loop.actors.length > 0 ? loop.actors : loop.managers.map((name) => `${name} (manager)`)).join(', '),
+            allOf(loop.objects.map(describeRef), 2),
+            loop.writes,
+            describePeriod(loop),
+            detailsOf(loop).join(' '),
+          ]),
+        },
+  exitStatus: ({ total, evidence }, { fail }) => (!fail ? 0 : total > 0 ? 1 : evidence.state ? 2 : 0),
+});
+
+function detailsOf({ absence, wants = [], causes }: Loop): string[] {
+  const refused = absence?.refused.map(({ user, count: n }) => `${user} was refused ${count(n, 'time')} in the gaps.`);
+  return [
+    ...(absence ? [`Absent ${count(absence.times, 'time')}, ${describeSeconds(absence.totalSeconds)} in all.`] : []),
+    ...(refused ?? []).slice(0, 3),
+    ...wants
+      .slice(0, 4)
+      .map(
+        ({ user, manager, field, value }) =>
+          `${user ?? manager ?? 'Someone'} wants ${field}: ${describeValue(field, value).join('; ')}.`,
+      ),
+    ...causes.map(({ text, guess }) => `${guess ? 'Guess' : 'Cause'}: ${text}`),
+  ];
+}

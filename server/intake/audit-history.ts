@@ -1,0 +1,71 @@
+import { setImmediate } from 'node:timers/promises';
+import { wasWatched } from '@/domain/history/cluster-record';
+import { rebuild } from '@/domain/history/rebuild';
+import { isInScope, scopeOf, timeOfDump } from '@/domain/intake/dump';
+import { isBuiltInObject, type KubeObject } from '@/domain/rbac/objects';
+import { appendRevisions } from '@/server/store/append';
+import { markAllPending, markDone, pendingKinds, takePending } from '@/server/store/audit/pending';
+import { readSpans } from '@/server/store/audit/records';
+import { readClusters } from '@/server/store/clusters';
+import { readDumpScopes, readDumps } from '@/server/store/dumps';
+import { removeRevisions } from '@/server/store/replace';
+import type { Store } from '@/server/store/store';
+
+/** Each step is one transaction, and questions are answered between them. */
+const NAMES_PER_STEP = 200;
+
+/** The times of the dumps that lack an object and look whole. A selector leaves no trace, but seldom keeps both sorts. */
+async function absencesFromDumps(store: Store, cluster: string) {
+  const dumps = await readDumps(store, cluster);
+  const dumped = new Set(dumps.flatMap(({ objects }) => objects.map(({ metadata }) => metadata.uid)));
+  const whole = dumps
+    .filter(({ objects }) => objects.some(isBuiltInObject) && !objects.every(isBuiltInObject))
+    .map((dump) => ({ at: timeOfDump(dump), scope: scopeOf(dump) }));
+  return (object: KubeObject) =>
+    dumped.has(object.metadata.uid) ? [] : whole.filter(({ scope }) => isInScope(scope, object)).map(({ at }) => at);
+}
+
+/** Turns the bodies of audit events into revisions, where no watch has them. An interrupted run is completed by the next. */
+export async function deriveAuditHistory(store: Store, cluster: string, { afterDumps = false } = {}): Promise<void> {
+  if (afterDumps) await store.write((write) => markAllPending(write, cluster));
+  const pending = await pendingKinds(store, cluster);
+  const record = pending.length > 0 && (await readClusters(store)).find(({ name }) => name === cluster);
+  if (!record) return;
+  const lastDump = (await readDumpScopes(store, cluster)).at(-1)?.at ?? -Infinity;
+  const hasEarlierWrites = pending.some(({ since }) => since < lastDump);
+  const absentAt = hasEarlierWrites ? await absencesFromDumps(store, cluster) : () => [];
+
+  for (const { kind, since } of pending) {
+    const watched = record.watches[kind]?.covered ?? [];
+    // Later writes wait, since the watch may yet report them. If it does not, a gap will have closed around them.
+    const until = wasWatched(record) ? (watched.at(-1)?.until ?? 0) : Number.MAX_SAFE_INTEGER;
+    if (since > until) continue;
+    await store.write(async (write) => {
+      for (const interval of watched) if (interval.until >= since) await markDone(write, cluster, kind, interval);
+    });
+
+    for (let names = NAMES_PER_STEP; names === NAMES_PER_STEP; await setImmediate()) {
+      names = await store.write(async (write) => {
+        const spans = await takePending(write, cluster, kind, until, NAMES_PER_STEP);
+        const edits = (await readSpans(write, cluster, spans)).map(({ revisions, writes }) =>
+          rebuild(
+            revisions,
+            writes.filter(({ at }) => at <= until),
+            { watched, absentAt },
+          ),
+        );
+        await removeRevisions(
+          write,
+          cluster,
+          edits.flatMap(({ remove }) => remove.map(({ seq }) => seq)),
+        );
+        await appendRevisions(
+          write,
+          cluster,
+          edits.flatMap(({ add }) => add).sort((a, b) => a.at - b.at),
+        );
+        return spans.length;
+      });
+    }
+  }
+}
