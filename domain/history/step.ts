@@ -1,0 +1,49 @@
+import { unique } from '../collections';
+import type { CitedChange } from '../questions/diagnosis';
+import { uncoveredRules } from '../rbac/coverage';
+import { describeRef, isBinding, isRole, type KubeObject } from '../rbac/objects';
+import { describeRule } from '../rbac/rules';
+import { type Subject, subjectKey, subjectOfUser, subjectsOf } from '../rbac/subjects';
+import { allOf } from '../wording';
+
+/** A recorded change with the object on both sides of it, so that it can be taken back. */
+export interface Step {
+  change: Omit<CitedChange, 'did'>;
+  before?: KubeObject;
+  after?: KubeObject;
+}
+
+/** Whom a binding, an OpenShift Group or an SCC names. */
+export function namedBy(object: KubeObject | undefined): Subject[] {
+  if (object?.kind === 'Group') return unique(object.users ?? []).map(subjectOfUser);
+  return object && (isBinding(object) || object.kind === 'SecurityContextConstraints') ? subjectsOf(object) : [];
+}
+
+export const rulesOf = (object: KubeObject | undefined) => (object && isRole(object) && object.rules) || [];
+
+/** What `object` has that `other` lacks. */
+export function surplusOf(object: KubeObject, other: KubeObject) {
+  const otherSubjects = new Set(namedBy(other).map(subjectKey));
+  return {
+    subjects: namedBy(object).filter((subject) => !otherSubjects.has(subjectKey(subject))),
+    rules: uncoveredRules(rulesOf(other), rulesOf(object)),
+    labels: Object.entries(object.metadata.labels ?? {}).filter(
+      ([key, value]) => other.metadata.labels?.[key] !== value,
+    ),
+  };
+}
+
+function describeSurplus(object: KubeObject, other: KubeObject): string | undefined {
+  const { subjects, rules, labels } = surplusOf(object, other);
+  const parts = [...subjects.map(describeRef), ...rules.map(describeRule), ...labels.map(([key]) => `label ${key}`)];
+  return parts.length > 0 ? allOf(parts, 3) : undefined;
+}
+
+/** The change, in the words of what it took away or of what it added. */
+export function cite({ change, before, after }: Step, stress: 'removed' | 'added'): CitedChange {
+  const object = describeRef(change.object);
+  if (!before || !after) return { ...change, did: `${after ? 'created' : 'deleted'} ${object}` };
+  const part = stress === 'removed' ? describeSurplus(before, after) : describeSurplus(after, before);
+  const did = part ? `${stress} ${part} ${stress === 'removed' ? 'from' : 'to'} ${object}` : `changed ${object}`;
+  return { ...change, did };
+}

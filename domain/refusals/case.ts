@@ -1,0 +1,77 @@
+import type { Step } from '../history/step';
+import type { Diagnosis, Fix } from '../questions/diagnosis';
+import { authorize } from '../rbac/authorizer';
+import type { ObjectRef } from '../rbac/objects';
+import { type AccessRequest, ruleAllowsSomeName } from '../rbac/rules';
+import type { Snapshot } from '../rbac/snapshot';
+import type { Subject } from '../rbac/subjects';
+import { undoFix } from './fixes';
+import type { Reading } from './refusal';
+import { lastTurn, type Probe } from './turns';
+import { describeChange } from './wording';
+
+/** A refusal with what its text leaves out, as far as the audit log or the asker supplies it. */
+export interface Case extends Reading {
+  subject?: Subject;
+  groups: readonly string[];
+  namespace?: string;
+  /** The role that a refused binding refers to. */
+  role?: Pick<ObjectRef, 'kind' | 'name'>;
+}
+
+/** The cluster at the time asked about, and the changes that led there, newest first. */
+export interface Past {
+  snapshot: Snapshot;
+  history: readonly Step[];
+}
+
+export interface Explanation {
+  diagnosis: Diagnosis;
+  fixes: Fix[];
+}
+
+export const newDiagnosis = (cause: Diagnosis['cause'], summary: string, rest: Partial<Diagnosis> = {}): Diagnosis => ({
+  cause,
+  summary,
+  details: [],
+  needs: [],
+  nearMisses: [],
+  contributing: [],
+  ...rest,
+});
+
+export const requestProbe = (subject: Subject, groups: readonly string[], request: AccessRequest): Probe => ({
+  subject,
+  groups,
+  bears: (rule) => ruleAllowsSomeName(rule, request),
+  ask: (snapshot) => authorize(snapshot, snapshot.identityOf(subject, groups), request),
+});
+
+/** The explanation, if the request would pass. `claim` says so in words. */
+export function allowedNow(probe: Probe, past: Past | undefined, claim: string): Explanation | undefined {
+  const decision = past && probe.ask(past.snapshot);
+  if (!past || !decision?.allowed) return undefined;
+  const allowedSince = lastTurn(probe, past.snapshot, past.history)?.turn;
+  const summary = allowedSince
+    ? `${claim} now: ${describeChange(allowedSince.change)}.`
+    : `${claim} now, and no recorded change brought that about.`;
+  const doubt = 'The error is older than the record, comes from another cluster, or was not RBAC’s decision.';
+  const rest = {
+    subject: probe.subject,
+    allowedBy: decision.grants,
+    allowedSince,
+    details: allowedSince ? [] : [doubt],
+  };
+  return { diagnosis: newDiagnosis('allowed-now', summary, rest), fixes: [] };
+}
+
+/** The change that made a refused request fail, if it once passed, with the way to take it back. */
+export function lossOf(probe: Probe, past: Past | undefined) {
+  const found = past && lastTurn(probe, past.snapshot, past.history);
+  if (!past || !found) return undefined;
+  return {
+    fields: { lostBy: found.turn, contributing: found.contributing },
+    how: describeChange(found.turn.change),
+    fixes: undoFix(past.snapshot, probe, found.step),
+  };
+}

@@ -1,0 +1,92 @@
+import type { NearMiss } from '../questions/diagnosis';
+import { describeRef } from '../rbac/objects';
+import { type AccessRequest, describeTarget, isPathRequest, namespaceOf } from '../rbac/rules';
+import { ANONYMOUS, type Subject } from '../rbac/subjects';
+import { allowedNow, type Case, type Explanation, lossOf, newDiagnosis, type Past, requestProbe } from './case';
+import { grantFix, ruleFor } from './fixes';
+import { nearMissesOf } from './near-misses';
+import { type Refusal, requestOf } from './refusal';
+import { describeRequest } from './wording';
+
+/** Refusals that read like RBAC's, and that a role should not or cannot mend. */
+function notRbac({ reason = '' }: Case, subject: Subject, request: AccessRequest) {
+  const action = describeRequest(request);
+  if (/\bscopes \[.*prevent this action/.test(reason)) {
+    const summary = `This is not RBAC: the scopes of the token do not let ${describeRef(subject)} ${action}.`;
+    return newDiagnosis('token-scope', summary, {
+      subject,
+      details: ['No role helps. Use a token with wider scopes.'],
+    });
+  }
+  if (subject.kind === 'User' && subject.name.startsWith('system:node:')) {
+    const summary = `This is not RBAC: the node authorizer does not let ${subject.name} ${action}.`;
+    const details = [
+      'A kubelet may read only its own Node and what the pods bound to it use. That is often refused briefly while a pod starts or ends. A role would lift the limit, so none is offered.',
+    ];
+    return newDiagnosis('node-authorizer', summary, { subject, details });
+  }
+  if (subject.kind === 'User' && subject.name === ANONYMOUS) {
+    const details = ['Give the client a token or certificate. A role for system:anonymous would open this to anyone.'];
+    return newDiagnosis('anonymous', `The request to ${action} carried no credentials.`, { subject, details });
+  }
+  return undefined;
+}
+
+function riskOf(subject: Subject, request: AccessRequest): string {
+  const who = subject.kind === 'ServiceAccount' ? 'Every pod that runs as this account' : describeRef(subject);
+  if (isPathRequest(request)) return `${who} gains this one path.`;
+  const isNamed = ruleFor(request).resourceNames;
+  const where = request.namespace ? `in ${request.namespace}` : 'in the whole cluster';
+  const reach = isNamed
+    ? `${who} gains this for the one name. Leave out the name if it changes from run to run.`
+    : `${who} gains this for all ${describeTarget(request)} ${where}.`;
+  return request.verb === 'list'
+    ? `${reach} Listing shows their content, and a controller will need watch too.`
+    : reach;
+}
+
+const missingRolesOf = ({ missingRoles }: Refusal) =>
+  (missingRoles ?? []).map(({ kind, name }): NearMiss => {
+    const summary = `The API server says that it is bound to ${kind ?? 'role'} ${name}, which does not exist.`;
+    return { kind: 'missing-role', summary };
+  });
+
+export function explainDenial(known: Case, subject: Subject, past?: Past): Explanation {
+  const request = requestOf(known.refusal);
+  const other = notRbac(known, subject, request);
+  if (other) return { diagnosis: other, fixes: [] };
+
+  const [who, action] = [describeRef(subject), describeRequest(request)];
+  const probe = requestProbe(subject, known.groups, request);
+  const allowed = allowedNow(probe, past, `${who} may ${action}`);
+  if (allowed) return allowed;
+
+  const grant = grantFix(past?.snapshot, {
+    kind: 'grant',
+    title: 'Grant just this',
+    risk: riskOf(subject, request),
+    subject,
+    rules: [ruleFor(request)],
+    namespace: namespaceOf(request),
+    purpose: `${request.verb} ${isPathRequest(request) ? request.path : `${request.resource} ${request.subresource ?? ''}`}`,
+  });
+  const isForeignReason = known.reason && !/^(RBAC:|no RBAC policy matched)/.test(known.reason);
+  const details = isForeignReason ? ['Another authorizer also refused it. Access can be granted there instead.'] : [];
+  const found = past ? nearMissesOf(past.snapshot, past.snapshot.identityOf(subject, known.groups), request) : [];
+  const nearMisses = found.some(({ kind }) => kind === 'missing-role')
+    ? found
+    : [...found, ...missingRolesOf(known.refusal)];
+
+  const loss = lossOf(probe, past);
+  if (loss) {
+    const summary = `${who} could ${action}, but ${loss.how}.`;
+    const diagnosis = newDiagnosis('lost', summary, { subject, details, nearMisses, ...loss.fields });
+    return { diagnosis, fixes: [...loss.fixes, grant] };
+  }
+  const verdict = past ? `No rule lets ${who} ${action}.` : `${who} was not allowed to ${action}.`;
+  const summary = [verdict, nearMisses[0]?.summary].join(' ').trim();
+  return {
+    diagnosis: newDiagnosis(past ? 'no-rule' : 'unchecked', summary, { subject, details, nearMisses }),
+    fixes: [grant],
+  };
+}

@@ -1,0 +1,146 @@
+import { groupBy, unique } from '../collections';
+import type { Diagnosis, Fix } from '../questions/diagnosis';
+import { authorize } from '../rbac/authorizer';
+import { type Atom, atomsOf, ruleCovers, rulesOfAtoms, uncoveredAtoms, uncoveredRules } from '../rbac/coverage';
+import { bindRequest, escalateRequest, heldRules } from '../rbac/escalation';
+import { EVERYTHING, grantsOf } from '../rbac/grants';
+import { KINDS } from '../rbac/kinds';
+import { describeRef, objectRef, type PolicyRule } from '../rbac/objects';
+import { describeRule, type ResourceRequest, ruleAllows } from '../rbac/rules';
+import { ANY_NAMESPACE, type Snapshot } from '../rbac/snapshot';
+import type { Identity, Subject } from '../rbac/subjects';
+import { allOf } from '../wording';
+import { allowedNow, type Case, type Explanation, lossOf, newDiagnosis, type Past } from './case';
+import { grantFix, ruleFor } from './fixes';
+import { isBindingKind, type Write, writeOf } from './refused-write';
+import type { Probe } from './turns';
+import { describeScope } from './wording';
+
+type Missing = NonNullable<Diagnosis['missing']>;
+
+/** `bind` or `escalate`: the permission that waives the check. A POST cannot be limited by name. */
+function waiverOf({ kind, name = '', role }: Write, namespace?: string, snapshot?: Snapshot): ResourceRequest {
+  if (isBindingKind(kind)) return bindRequest(role ?? { kind: 'ClusterRole', name: 'ROLE' }, namespace);
+  const ref = objectRef(kind, name, namespace);
+  return escalateRequest(ref, snapshot?.get(ref) ? 'update' : 'create');
+}
+
+function escalationProbe(
+  subject: Subject,
+  groups: readonly string[],
+  write: Write,
+  waiver: ResourceRequest,
+  wanted: readonly PolicyRule[],
+): Probe {
+  const atoms = wanted.flatMap((rule) => [...atomsOf(rule)]);
+  const covers = (rule: PolicyRule) => atoms.some((atom) => ruleCovers(rule, atom));
+  return {
+    subject,
+    groups,
+    bears: (rule) => ruleAllows(rule, waiver) || covers(rule),
+    ask(snapshot) {
+      const writer = snapshot.identityOf(subject, groups);
+      const waived = authorize(snapshot, writer, waiver);
+      if (waived.allowed) return waived;
+      const allowed = uncoveredAtoms(heldRules(snapshot, writer, write.namespace), wanted).length === 0;
+      return { allowed, grants: grantsOf(snapshot, writer, write.namespace).grants.filter(({ rule }) => covers(rule)) };
+    },
+  };
+}
+
+/** The missing rules, split by the namespaces in which the writer does hold them. */
+function heldElsewhere(snapshot: Snapshot, writer: Identity, missing: readonly PolicyRule[]): Missing {
+  const { grants } = grantsOf(snapshot, writer, ANY_NAMESPACE);
+  const placesOf = (atom: Atom) =>
+    unique(grants.flatMap(({ rule, binding }) => (ruleCovers(rule, atom) && binding.namespace) || [])).sort();
+  const byPlaces = groupBy(uncoveredAtoms([], missing), (atom) => placesOf(atom).join());
+  return [...byPlaces.values()].flatMap((atoms) =>
+    rulesOfAtoms(atoms).map((rule) => ({ rule, heldIn: placesOf(atoms[0] as Atom) })),
+  );
+}
+
+function fixesFor(
+  subject: Subject,
+  write: Write,
+  waiver: ResourceRequest,
+  missing: PolicyRule[],
+  snapshot?: Snapshot,
+): Fix[] {
+  const { namespace } = waiver;
+  const scope = describeScope(namespace);
+  const hold = grantFix(snapshot, {
+    kind: 'hold-rules',
+    title: 'Let it hold the rules',
+    risk: `It can then use these permissions itself, ${scope}, and pass them on. It is refused again whenever the role grows.`,
+    subject,
+    rules: missing,
+    namespace,
+    purpose: 'missing rules',
+  });
+  const waive = grantFix(snapshot, {
+    subject,
+    rules: [ruleFor(waiver)],
+    namespace,
+    purpose: waiver.verb,
+    ...(isBindingKind(write.kind)
+      ? {
+          kind: 'bind',
+          title: 'Let it bind that one role',
+          risk: `It can then give that role to anyone ${scope}, itself included, with whatever the role comes to hold.`,
+        }
+      : {
+          kind: 'escalate',
+          title: `Let it escalate ${waiver.name ? 'that one role' : waiver.resource}`,
+          risk: `It can then put any permission into ${waiver.name ? 'that role' : 'any role that it may write'}. Bound to such a role, it is an administrator ${scope}.`,
+        }),
+  });
+  return missing.length > 0 ? [hold, waive] : [waive];
+}
+
+export function explainEscalation(known: Case, past?: Past): Explanation {
+  const { refusal, subject, groups } = known;
+  const snapshot = past?.snapshot;
+  const writer = subject && snapshot?.identityOf(subject, groups);
+  const write = writeOf(known, snapshot, writer);
+  const lacksNamespace = KINDS[write.kind].namespaced && !write.namespace;
+  const waiver = waiverOf(write, lacksNamespace ? 'NAMESPACE' : write.namespace, snapshot);
+  const missing = uncoveredRules([], refusal.missingRules ?? []);
+  const isAggregation = known.reason?.includes('aggregationRule');
+
+  const who = subject ? describeRef(subject) : 'The writer';
+  const written = write.name ? describeRef({ ...write, name: write.name }) : `a ${write.kind}`;
+  const action = write.role ? `bind ${describeRef(write.role)}` : `write ${written}`;
+  const wanted = isAggregation ? EVERYTHING : missing;
+  const probe = subject && wanted.length > 0 ? escalationProbe(subject, groups, write, waiver, wanted) : undefined;
+  const allowed = probe && allowedNow(probe, past, `${who} may ${action}`);
+  if (allowed) return allowed;
+
+  const split: Missing =
+    snapshot && writer ? heldElsewhere(snapshot, writer, missing) : missing.map((rule) => ({ rule }));
+  const places = unique(split.flatMap(({ heldIn = [] }) => heldIn));
+  const lacks = missing.length > 2 ? `${missing.length} of the rules` : missing.map(describeRule).join(' and ');
+  const why = isAggregation
+    ? 'an aggregationRule takes cluster-admin or escalate'
+    : `it does not itself hold ${lacks || 'all the rules'} ${lacksNamespace ? 'in that namespace' : describeScope(write.namespace)}`;
+  const loss = probe && lossOf(probe, past);
+  const summary = [
+    `${who} may not ${action}, because ${why}.`,
+    places.length > 0 &&
+      `It holds ${split.every(({ heldIn }) => heldIn?.length) ? 'that' : 'some of that'} only in ${allOf(places, 3)}.`,
+    loss && `It could, but ${loss.how}.`,
+  ];
+  const diagnosis = newDiagnosis('escalation', summary.filter(Boolean).join(' '), {
+    subject,
+    role: write.role,
+    missing: split,
+    details: write.inferences,
+    needs: [
+      ...(subject ? [] : (['subject'] as const)),
+      ...(lacksNamespace ? (['namespace'] as const) : []),
+      ...(isBindingKind(write.kind) && !write.role ? (['role'] as const) : []),
+    ],
+    ...loss?.fields,
+  });
+  const fixes = fixesFor(subject ?? { kind: 'User', name: 'USER' }, write, waiver, missing, snapshot);
+  return { diagnosis, fixes: [...(loss?.fixes ?? []), ...fixes] };
+}
