@@ -1,7 +1,18 @@
 import * as z from 'zod';
 import { REFUSAL_TYPES } from '../refusals/refusal';
 import { changeShape } from './change';
+import * as p from './parameters';
 import { grantShape, refShape, ruleShape, subjectShape } from './shapes';
+
+/** A name alone is a ClusterRole. No role has a slash in its name. */
+export const roleParameter = p
+  .readAs((text) => {
+    const [, kind, name] = /^(?:(role|clusterrole)\/)?([^/]+)$/i.exec(text) ?? [];
+    return name
+      ? { kind: kind?.toLowerCase() === 'role' ? ('Role' as const) : ('ClusterRole' as const), name }
+      : undefined;
+  }, 'NAME, ClusterRole/NAME or Role/NAME')
+  .optional();
 
 const said = z.string().nullable();
 

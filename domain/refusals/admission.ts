@@ -19,7 +19,7 @@ const workload = (kind: string, account: string, resource: string, group: string
 
 /** Who creates the pods of each kind of workload. `podName` matches a name without its generated suffix. */
 const WORKLOADS = [
-  workload('CronJob', 'kube-system:job-controller', 'cronjobs', 'batch', /-\d{8}-$/),
+  workload('CronJob', 'kube-system:job-controller', 'cronjobs', 'batch', /-[23]\d{7}-$/),
   workload('Deployment', 'kube-system:replicaset-controller', 'deployments', 'apps', /-[4-9bcdf]{6,10}-$/),
   workload('StatefulSet', 'kube-system:statefulset-controller', 'statefulsets', 'apps', /-\d+$/),
   workload(

@@ -1,0 +1,80 @@
+import * as z from 'zod';
+import { INSTALL_MODES } from '../manifests/operator';
+import { FINDING_CODES, type FindingCode, SEVERITIES } from '../review/check/finding';
+import * as p from './parameters';
+import { defineQuestion } from './question';
+import { accessChangeShape, listShape, refShape, ruleShape, subjectShape, timestamp } from './shapes';
+
+export const MAX_MANIFEST_BYTES = 16 * 2 ** 20;
+
+const findingShape = z
+  .object({
+    code: z.enum(Object.keys(FINDING_CODES) as FindingCode[]),
+    severity: z.enum(SEVERITIES),
+    message: z.string(),
+    file: z.string(),
+    line: z.number().describe('Where the object starts.'),
+    object: refShape.optional(),
+    missingRules: z.array(ruleShape).optional(),
+  })
+  .meta({ id: 'ManifestFinding' });
+
+const accessFields = {
+  access: z.array(accessChangeShape).describe('Who would gain and lose what, for the first 1,000 subjects.'),
+  affected: z.number().describe('How many subjects would gain or lose access.'),
+};
+
+export const checkQuestion = defineQuestion({
+  name: 'check',
+  title: 'Check',
+  description: 'Check manifests before they are applied, alone or laid over a cluster. Exits 1 on an error.',
+  parameters: z.object({
+    manifests: z.string().describe('YAML or JSON.'),
+    file: p.text.optional().describe('The file name to give in findings.'),
+    cluster: p.cluster.describe('The cluster to lay them over. Optional where there is one.'),
+    alone: p.flag('Check the manifests by themselves, without any cluster.'),
+    as: p.subject.optional().describe('Tell which objects the API server would refuse from this subject.'),
+    groups: p.groups,
+    namespace: p.namespaceFilter.describe('The namespace of objects that name none, and of an operator.'),
+    at: p.at,
+    ...p.paging,
+  }),
+  body: { parameter: 'manifests', maxBytes: MAX_MANIFEST_BYTES },
+  examples: ['rbac.yaml', 'deploy/ --as ServiceAccount/delivery/gitops', 'deploy/ --alone -o sarif'],
+  answer: listShape(findingShape, {
+    cluster: z.string().optional().describe('Absent when the manifests were checked alone.'),
+    at: timestamp.optional(),
+    objects: z.number(),
+    failing: z.number().describe('How many objects would not be applied. They count for nothing in access.'),
+    errors: z.number(),
+    ...accessFields,
+    converted: z
+      .object({ yaml: z.string(), ...accessFields })
+      .optional()
+      .describe('Where an API version is outdated: every role and binding as rbac/v1, and what that would grant.'),
+    installModes: z
+      .array(
+        z.object({
+          operator: z.string(),
+          mode: z.enum(INSTALL_MODES),
+          account: subjectShape,
+          targetNamespaces: z.array(z.string()),
+          access: z.array(accessChangeShape),
+          writes: z.array(
+            z.object({
+              object: refShape,
+              allowed: z.boolean().nullable().describe('Null when the role to be bound is not known.'),
+              reason: z.string().optional(),
+              missingRules: z.array(ruleShape).optional(),
+            }),
+          ),
+        }),
+      )
+      .describe('For each ClusterServiceVersion and each install mode that it supports.'),
+  }),
+  table: ({ items }) => ({
+    columns: ['Place', 'Severity', 'Code', 'Finding'],
+    rows: items.map(({ file, line, severity, code, message }) => [`${file}:${line}`, severity, code, message]),
+  }),
+  exitStatus: ({ errors }) => (errors > 0 ? 1 : 0),
+});

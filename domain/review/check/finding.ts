@@ -1,0 +1,49 @@
+import type { Manifest } from '../../manifests/manifest-reader';
+import { describeRef, type ObjectRef, type PolicyRule, refOf } from '../../rbac/objects';
+
+export const SEVERITIES = ['error', 'warning', 'note'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** Each kind of finding, with what it means. */
+export const FINDING_CODES = {
+  unreadable: 'Part of the input could not be read.',
+  'read-with-doubt': 'The input was read, but perhaps not as its author meant.',
+  'unserved-api': 'The API version is no longer served.',
+  invalid: 'The API server would refuse the object as invalid.',
+  'unknown-field': 'The object has a field that its kind does not.',
+  'changed-role-ref': 'The role of a binding cannot be changed.',
+  refused: 'The API server would refuse this write from the given subject.',
+  'operator-refused': 'The operator could not create this object in one of its install modes.',
+  'reconcile-loop': 'The stored object never equals this manifest, so a naive reconciler rewrites it for ever.',
+  'grants-nothing': 'A rule or a binding grants nothing.',
+  'missing-role': 'A binding refers to a role that does not exist.',
+  duplicate: 'The same object is defined more than once.',
+} as const;
+
+export type FindingCode = keyof typeof FINDING_CODES;
+
+export interface Finding {
+  code: FindingCode;
+  severity: Severity;
+  message: string;
+  file: string;
+  line: number;
+  object?: ObjectRef;
+  /** Of a refused escalation: the rules that the writer does not hold. */
+  missingRules?: PolicyRule[];
+}
+
+/** `predicate` continues a sentence that begins with the object's name. */
+export const findingOn = (
+  { object, file, line }: Manifest,
+  code: FindingCode,
+  severity: Severity,
+  predicate: string,
+): Finding => ({
+  code,
+  severity,
+  message: `${describeRef(refOf(object))} ${predicate}`,
+  file,
+  line,
+  object: refOf(object),
+});

@@ -1,0 +1,96 @@
+import { fieldsOf, listOf } from '../../manifests/documents';
+import type { Manifest } from '../../manifests/manifest-reader';
+import type { ApiResource } from '../../rbac/discovery';
+import { apiVersionOf, KINDS, RBAC_GROUP, RBAC_KINDS } from '../../rbac/kinds';
+import { type Binding, isBinding, isRole, type PolicyRule, type Role } from '../../rbac/objects';
+import { allOf } from '../../wording';
+import { type Finding, findingOn } from './finding';
+
+const OPENSHIFT_GROUP = 'authorization.openshift.io';
+
+const isInPolicy = ({ container }: Manifest) => Boolean(container?.kind.includes('Policy'));
+
+export const isOutdated = (manifest: Manifest) =>
+  RBAC_KINDS.includes(manifest.object.kind) && manifest.original.apiVersion !== apiVersionOf(manifest.object.kind);
+
+export function versionFindings(manifest: Manifest, served: readonly ApiResource[]): Finding[] {
+  if (!isOutdated(manifest)) return [];
+  const { apiVersion } = manifest.original;
+  const on = (severity: Finding['severity'], predicate: string) => [
+    findingOn(manifest, 'unserved-api', severity, predicate),
+  ];
+  if (isInPolicy(manifest)) {
+    return on('error', `stands inside a ${manifest.container?.kind}, which nothing has served since OpenShift 3.7.`);
+  }
+  if (!String(apiVersion).startsWith(OPENSHIFT_GROUP)) {
+    const last = apiVersion === 'v1' ? 'OpenShift 3' : 'Kubernetes before 1.22';
+    return on('error', `has apiVersion ${apiVersion}, which only ${last} served.`);
+  }
+  return served.some(({ group }) => group === OPENSHIFT_GROUP)
+    ? on(
+        'warning',
+        `has apiVersion ${apiVersion}, which this cluster still serves, but no Kubernetes other than OpenShift does.`,
+      )
+    : on('error', `has apiVersion ${apiVersion}, which no Kubernetes other than OpenShift serves.`);
+}
+
+function faultOfRule(rule: PolicyRule, { kind }: Role): string | undefined {
+  if (rule.verbs.length === 0) return 'has no verbs';
+  if (rule.nonResourceURLs?.length) {
+    if (kind === 'Role') return 'lists URLs, which only a ClusterRole can';
+    const isMixed = [rule.apiGroups, rule.resources, rule.resourceNames].some((list) => list?.length);
+    return isMixed ? 'mixes URLs with resources' : undefined;
+  }
+  if (!rule.apiGroups?.length) return 'has no apiGroups (the core group is "")';
+  return rule.resources?.length ? undefined : 'has no resources';
+}
+
+function faultsOfBinding({ kind, roleRef, subjects }: Binding): string[] {
+  const ofSubjects = (subjects ?? []).flatMap((subject, index) => {
+    const isAccount = subject.kind === 'ServiceAccount';
+    const group = isAccount ? '' : RBAC_GROUP;
+    if ((subject.apiGroup ?? '') !== group) return [`subjects[${index}].apiGroup must be "${group}"`];
+    return isAccount && kind === 'ClusterRoleBinding' && !subject.namespace
+      ? [`subjects[${index}] needs a namespace`]
+      : [];
+  });
+  return [...(roleRef.apiGroup === RBAC_GROUP ? [] : [`roleRef.apiGroup must be "${RBAC_GROUP}"`]), ...ofSubjects];
+}
+
+/** What the API server's validation refuses in an object that is well-formed enough to be read. */
+export function validityFindings(manifest: Manifest): Finding[] {
+  const { object } = manifest;
+  const faults = isBinding(object)
+    ? faultsOfBinding(object)
+    : isRole(object)
+      ? (object.rules ?? []).flatMap((rule, index) => {
+          const fault = faultOfRule(rule, object);
+          return fault ? [`rules[${index}] ${fault}`] : [];
+        })
+      : [];
+  return faults.length > 0 ? [findingOn(manifest, 'invalid', 'error', `is invalid: ${allOf(faults, 5)}.`)] : [];
+}
+
+/** The API server fills in or drops these, and then stores nothing new, so only an audit log shows the loop. */
+export function loopFindings(manifest: Manifest): Finding[] {
+  const { object, original } = manifest;
+  if (isOutdated(manifest)) return [];
+  const bare = listOf(original.subjects)
+    .map(fieldsOf)
+    .flatMap(({ kind, apiGroup }, index) =>
+      kind !== 'ServiceAccount' && !apiGroup ? [`subjects[${index}].apiGroup`] : [],
+    );
+  const differences = [
+    isBinding(object) &&
+      !fieldsOf(original.roleRef).apiGroup &&
+      'omits roleRef.apiGroup, which the API server fills in',
+    isBinding(object) && bare.length > 0 && `omits ${allOf(bare, 3)}, which the API server fills in`,
+    !KINDS[object.kind].namespaced &&
+      fieldsOf(original.metadata).namespace &&
+      'sets metadata.namespace, which the API server drops from a cluster-scoped object',
+  ];
+  const harm = 'A reconciler that compares the two will rewrite it for ever.';
+  return differences
+    .filter(Boolean)
+    .map((difference) => findingOn(manifest, 'reconcile-loop', 'warning', `${difference}. ${harm}`));
+}
