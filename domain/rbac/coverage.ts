@@ -16,6 +16,13 @@ export function* atomsOf(rule: PolicyRule): Generator<Atom> {
   for (const url of rule.nonResourceURLs ?? []) for (const verb of rule.verbs) yield { verb, url };
 }
 
+/** How many atoms the rules have, without making them: a short rule can have billions. */
+export const countAtoms = (rules: readonly PolicyRule[]) =>
+  rules.reduce((sum, { verbs, apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [] }) => {
+    const targets = apiGroups.length * resources.length * (resourceNames.length || 1) + nonResourceURLs.length;
+    return sum + verbs.length * targets;
+  }, 0);
+
 /** The API server's escalation test: a wanted star needs a held star, and every name needs an unnamed rule. */
 export function ruleCovers(rule: PolicyRule, atom: Atom): boolean {
   if (!listsOrStar(rule.verbs, atom.verb)) return false;

@@ -52,7 +52,7 @@ const MISSING_ROLE = pattern(
   'g',
 );
 
-function readMissingRoles(text: string): Refusal['missingRoles'] {
+export function readMissingRoles(text: string): Refusal['missingRoles'] {
   const roles = Array.from(text.matchAll(MISSING_ROLE), ({ groups: { cluster, plural, name = '' } = {} }) => ({
     // A plural names the kind being written. In a namespace, the missing role could be of either kind.
     kind: cluster ? ('ClusterRole' as const) : plural ? null : ('Role' as const),

@@ -4,8 +4,6 @@ import { readDenial, readDotted, readEscalation, readKubeletDenial, readReason, 
 import { tidy, unquote, unwrap } from './quoting';
 import { newRefusal, type Reading, readingKey } from './refusal';
 
-export const MAX_ERROR_BYTES = 2 ** 20;
-
 export interface Excerpt {
   /** Each different refusal once, in the order of first appearance. */
   readings: (Reading & { count: number })[];

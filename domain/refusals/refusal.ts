@@ -1,6 +1,8 @@
 import type { PolicyRule } from '../rbac/objects';
 import type { AccessRequest } from '../rbac/rules';
 
+export const MAX_ERROR_BYTES = 2 ** 20;
+
 /** denied: an authorizer refused. escalation: the check on granting refused. admission: neither did. */
 export const REFUSAL_TYPES = ['denied', 'escalation', 'admission'] as const;
 

@@ -1,0 +1,91 @@
+import * as z from 'zod';
+import { MAX_ERROR_BYTES, REFUSAL_TYPES } from '../refusals/refusal';
+import { describeRefusal } from '../refusals/wording';
+import { diagnosisShape, fixShape, refusalShape, roleParameter } from './diagnosis';
+import * as p from './parameters';
+import { defineQuestion } from './question';
+import { listShape, moment, ruleShape, timestamp } from './shapes';
+
+const rulesAsJson = z.string().transform((text, context) => {
+  try {
+    return z.array(ruleShape).parse(JSON.parse(text));
+  } catch {
+    context.addIssue({ code: 'custom', message: 'not a JSON list of rules.' });
+    return z.NEVER;
+  }
+});
+
+const occurrenceFields = {
+  refusal: refusalShape,
+  reason: z.string().optional().describe('What an authorizer or admission added to the message.'),
+  count: z.number().describe('How often it stands in the text, or else in the audit log.'),
+  first: timestamp.optional().describe('From the audit log.'),
+  last: timestamp.optional(),
+  query: z.record(z.string(), z.string()).describe('The parameters of explain that ask about this refusal alone.'),
+};
+
+export const explainQuestion = defineQuestion({
+  name: 'explain',
+  title: 'Explain',
+  description: 'Explain why a request was refused, and how to fix it, from the error or from the audit log.',
+  parameters: z.object({
+    text: z.string().optional().describe('An error or a log excerpt, as it was copied.'),
+    cluster: p.cluster,
+    type: p.oneOf(REFUSAL_TYPES).optional().describe('In place of text: denied, escalation or admission.'),
+    subject: p.subject.optional().describe('Who was refused. Without text or verb: its refusals in the audit log.'),
+    groups: p.groups,
+    verb: p.text.trim().optional().describe('In place of text: the verb that was refused.'),
+    resource: p.resource.optional(),
+    apiGroup: p.text.optional().describe('Takes resource literally, in this group. Write core for the core group.'),
+    name: p.resourceName,
+    namespace: p.namespaceFilter.describe('The namespace of the request, or the one that the text leaves out.'),
+    role: roleParameter.describe('The role that a refused binding refers to, which the text leaves out.'),
+    missing: rulesAsJson.optional().describe('In place of text: the missing rules of an escalation, as JSON.'),
+    reason: p.text.optional().describe('In place of text: what admission or another authorizer said.'),
+    since: p.since.describe('Look in the audit log only from this time on.'),
+    at: p.at,
+    ...p.paging,
+  }),
+  positional: ['text'],
+  body: { parameter: 'text', maxBytes: MAX_ERROR_BYTES },
+  examples: [
+    '- < error.txt',
+    '--subject ServiceAccount/ci/runner --verb patch --resource deployments -n staging',
+    '--subject ServiceAccount/ci/runner --since now-1h',
+  ],
+  answer: listShape(z.object({ ...occurrenceFields, diagnosis: diagnosisShape, fixes: z.array(fixShape) }), {
+    cluster: moment.cluster.optional().describe('Absent when there is no record to check against.'),
+    at: moment.at.optional(),
+  }),
+  table: ({ items }) => ({
+    columns: ['Refusal', 'Times', 'Cause', 'Diagnosis', 'Fix'],
+    rows: items.map(({ refusal, count, diagnosis, fixes }) => [
+      describeRefusal(refusal),
+      count,
+      diagnosis.cause,
+      diagnosis.summary,
+      fixes[0]?.command,
+    ]),
+  }),
+});
+
+export const refusalsQuestion = defineQuestion({
+  name: 'refusals',
+  title: 'Refusals',
+  description: 'List the requests that the audit log shows refused, grouped, latest first.',
+  parameters: z.object({
+    cluster: p.cluster,
+    subject: p.subject.optional().describe('Only the refusals of this user or service account.'),
+    namespace: p.namespaceFilter,
+    since: p.since,
+    until: p.until,
+    at: p.at.describe('The same as until, so that one time can follow you from page to page.'),
+    ...p.paging,
+  }),
+  examples: ['--since now-1h', '--subject ServiceAccount/ci/runner --from audit.log'],
+  answer: listShape(z.object(occurrenceFields), { cluster: z.string() }),
+  table: ({ items }) => ({
+    columns: ['Last', 'First', 'Times', 'Type', 'Refusal'],
+    rows: items.map(({ last, first, count, refusal }) => [last, first, count, refusal.type, describeRefusal(refusal)]),
+  }),
+});
