@@ -5,6 +5,7 @@ import { KINDS, RBAC_GROUP, RBAC_KINDS } from '@/domain/rbac/kinds';
 import { Snapshot } from '@/domain/rbac/snapshot';
 import { parseRefusals } from '@/domain/refusals/parse';
 import {
+  type ControlPlane,
   clusterRole,
   clusterRoleBinding,
   collectionPath,
@@ -77,8 +78,8 @@ function rightsOf(writer) {
   });
 }
 
-let plane;
-let snapshot;
+let plane: ControlPlane;
+let snapshot: Snapshot;
 
 beforeAll(async () => {
   plane = await startControlPlane({ controllers: false });
@@ -142,7 +143,8 @@ test(`the verdict and the missing permissions of ${WRITES} random writes equal t
     const [method, path] = verb === 'create' ? ['POST', collectionPath(object)] : ['PUT', objectPath(object)];
     const response = await plane.impersonate(writer, groups).request(method, `${path}?dryRun=All`, object);
     const ours = judgeWrite(snapshot, snapshot.identityOf(user(writer), groups), object, verb);
-    expect(ours, JSON.stringify({ writer, verb, object, response })).toMatchObject(verdictOf(response));
+    const verdict = ours.allowed ? { allowed: true } : { because: ours.because, missing: ours.missing };
+    expect(verdict, JSON.stringify({ writer, verb, object, response })).toEqual(verdictOf(response));
     outcomes.add(ours.by ?? ours.because);
   }
   expect([...outcomes].sort()).toEqual([

@@ -74,7 +74,9 @@ function wrongRule(grant: Grant, request: ResourceRequest): NearMiss[] {
 }
 
 function otherVerbs(grants: Grant[], request: AccessRequest): NearMiss[] {
-  const close = grants.filter(({ rule }) => ruleAllows({ ...rule, verbs: ['*'] }, request));
+  const close = grants.filter(
+    ({ rule }) => ruleAllows({ ...rule, verbs: ['*'] }, request) && !lowered(rule.verbs)?.includes(request.verb),
+  );
   const verbs = allOf(sortVerbs(close.flatMap(({ rule }) => rule.verbs)));
   const summary = `It may ${verbs} ${describeTarget(request)}, but not ${request.verb}.`;
   return close.slice(0, 1).map((grant) => missOf('other-verbs', grant, summary));

@@ -22,7 +22,7 @@ function faultOfResource(
   if (resource.endsWith('/*')) return `"${resource}" is not a wildcard: list each subresource`;
   if (resource !== resource.toLowerCase()) return `"${resource}" matches nothing: resources are lower-case plurals`;
   // Only a group whose resources are known can be said to lack one.
-  if (!groups.every((group) => served.some((known) => known.group === group))) return undefined;
+  if (groups.length === 0 || !groups.every((group) => served.some((known) => known.group === group))) return undefined;
   const [name] = resource.split('/');
   const homes = served.filter((known) => known.resource === name).map(({ group }) => group);
   if (homes.some((group) => groups.includes(group))) return undefined;

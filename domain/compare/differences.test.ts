@@ -1,0 +1,76 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { clusterRole, clusterRoleBinding, group, role, roleBinding, rule, user } from '@/e2e/harness/manifests';
+import { authorize } from '../rbac/authorizer';
+import { ruleAllows } from '../rbac/rules';
+import { Snapshot } from '../rbac/snapshot';
+import { differences } from './differences';
+
+const side = (namespace, ...objects) => ({ namespace, snapshot: Snapshot.of(objects) });
+const ANA = [user('ana')];
+const READER = clusterRole('reader', [rule('get,list', 'pods,secrets')]);
+
+test('a renamed, split and reordered role is no difference', () => {
+  const left = side('*', READER, roleBinding('a', 'read', 'ClusterRole/reader', ANA));
+  const split = role('a', 'other', [rule('list,get', 'secrets'), rule('list', 'pods'), rule('get', 'pods')]);
+  expect(differences(left, side('*', split, roleBinding('a', 'renamed', 'Role/other', ANA)))).toEqual([]);
+});
+
+test('a grant that shrinks to one namespace is a loss, except within that namespace', () => {
+  const wide = [READER, clusterRoleBinding('read', 'reader', ANA)];
+  const narrow = [READER, roleBinding('a', 'read', 'ClusterRole/reader', ANA)];
+  expect(differences(side('*', ...wide), side('*', ...narrow))).toMatchObject([
+    { gained: [], lost: [{ namespace: undefined, binding: { kind: 'ClusterRoleBinding' } }] },
+  ]);
+  expect(differences(side('a', ...wide), side('a', ...narrow))).toEqual([]);
+});
+
+test('what a group gains is listed once, and for the members of an OpenShift group too', () => {
+  const team = { apiVersion: 'user.openshift.io/v1', kind: 'Group', metadata: { name: 'team' }, users: ['ana'] };
+  const base = [READER, team, clusterRole('none', []), clusterRoleBinding('none', 'none', [user('bo')])];
+  const gainers = (name) =>
+    differences(side('*', ...base), side('*', ...base, clusterRoleBinding('read', 'reader', [group(name)])));
+  expect(gainers('system:authenticated').map(({ subject }) => subject.name)).toEqual(['system:authenticated']);
+  expect(gainers('team').map(({ subject }) => subject.name)).toEqual(['team', 'ana']);
+});
+
+test('for any two sides, a subject is listed exactly when the authorizer answers differently', () => {
+  const word = (...words) => fc.constantFrom(...words);
+  const rules = fc.array(
+    fc.tuple(word('get', 'list', '*'), word('pods', 'secrets', '*')).map((it) => rule(...it)),
+    { maxLength: 2 },
+  );
+  const grant = fc.tuple(rules, word('ana', 'bo'), word('a', 'b', undefined));
+  const cluster = fc
+    .array(grant, { maxLength: 5 })
+    .map((grants) =>
+      Snapshot.of(
+        grants.flatMap(([held, name, home], index) => [
+          clusterRole(`r${index}`, held),
+          home
+            ? roleBinding(home, `b${index}`, `ClusterRole/r${index}`, [user(name)])
+            : clusterRoleBinding(`b${index}`, `r${index}`, [user(name)]),
+        ]),
+      ),
+    );
+  const request = { verb: 'get', group: '', resource: 'pods' };
+  fc.assert(
+    fc.property(cluster, cluster, word('a', 'b'), fc.boolean(), (a, b, namespace, isNarrowed) => {
+      const sides = [
+        { snapshot: a, namespace: 'a' },
+        { snapshot: b, namespace },
+      ];
+      const changes = differences(...sides, isNarrowed ? [request] : undefined);
+      for (const name of ['ana', 'bo']) {
+        const [had, has] = sides.map(
+          (it) => authorize(it.snapshot, { user: name, groups: [] }, { ...request, namespace: it.namespace }).allowed,
+        );
+        const { gained = [], lost = [] } = changes.find(({ subject }) => subject.name === name) ?? {};
+        // Without narrowing, a new star is a gain even for someone who held this one permission.
+        const lists = (accesses) => accesses.some((access) => access.rules.some((it) => ruleAllows(it, request)));
+        if (isNarrowed || had !== has) expect([lists(gained), lists(lost)]).toEqual([has && !had, had && !has]);
+      }
+    }),
+    { seed: 3, numRuns: 500 },
+  );
+});

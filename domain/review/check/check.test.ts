@@ -1,0 +1,174 @@
+import { describe, expect, test } from 'vitest';
+import {
+  account,
+  clusterRole,
+  clusterRoleBinding,
+  group,
+  role,
+  roleBinding,
+  rule,
+  user,
+} from '@/e2e/harness/manifests';
+import { readManifests } from '../../manifests/read-manifests';
+import { toYamlDocuments } from '../../rbac/authoring';
+import { RBAC_GROUP } from '../../rbac/kinds';
+import { Snapshot } from '../../rbac/snapshot';
+import { checkManifests } from './check';
+import { joinFiles, splitFiles } from './files';
+
+const served = [
+  ['', 'pods', 'Pod', true],
+  ['', 'nodes', 'Node', false],
+  ['', 'namespaces', 'Namespace', false],
+  ['apps', 'deployments', 'Deployment', true],
+].map(([group, resource, kind, namespaced]) => ({ group, resource, kind, namespaced }));
+
+const check = (objects, { cluster, ...options } = {}) =>
+  checkManifests(readManifests(toYamlDocuments(objects), 'rbac.yaml'), {
+    served,
+    cluster: cluster && Snapshot.of(cluster),
+    ...options,
+  });
+const said = (...args) =>
+  check(...args).findings.map(({ severity, code, message }) => `${severity} ${code}: ${message}`);
+
+const ANA = [{ ...user('ana'), apiGroup: RBAC_GROUP }];
+const READER = role('shop', 'reader', [rule('get', 'pods')]);
+const READS = roleBinding('shop', 'reads', 'Role/reader', ANA);
+
+test('clean manifests have no finding, and show what they grant', () => {
+  expect(check([READER, READS])).toMatchObject({
+    findings: [],
+    access: [{ subject: user('ana'), gained: [{ namespace: 'shop' }] }],
+  });
+});
+
+test.each([
+  [rule('get', 'pods/*'), 'not a wildcard'],
+  [rule('GET', 'pods'), 'verbs are lower-case'],
+  [rule('get', 'pods', 'core'), 'the core group is ""'],
+  [rule('get', 'deployments', 'apps/v1'), 'write "apps"'],
+  [rule('get', 'deployments'), 'in API group "apps"'],
+  [rule('get', 'pod'), 'write "pods"'],
+  [rule('get', 'nodes'), 'cluster-scoped'],
+  [rule('list', 'namespaces'), 'cluster-scoped'],
+  [{ ...rule('get', 'pods'), resourceNames: ['web-*'] }, 'not a wildcard'],
+])('%j grants nothing', (idle, words) => {
+  expect(said([role('shop', 'idle', [idle])])).toEqual([expect.stringMatching(`^warning grants-nothing.*${words}`)]);
+});
+
+test('unusual rules that do grant something are left alone', () => {
+  const rules = [
+    rule('get', 'namespaces'),
+    rule('update', '*/scale', '*'),
+    rule('approve', 'deployments', 'example.com'),
+  ];
+  expect(said([role('shop', 'fine', rules)])).toEqual([]);
+});
+
+test.each([
+  ['warning reconcile-loop.*roleRef.apiGroup', [READER, { ...READS, roleRef: { kind: 'Role', name: 'reader' } }]],
+  ['warning reconcile-loop.*subjects\\[0].apiGroup', [READER, { ...READS, subjects: [group('dev')] }]],
+  ['warning reconcile-loop.*metadata.namespace', [{ ...READER, kind: 'ClusterRole' }]],
+  [
+    'warning grants-nothing.*ClusterRoleBinding',
+    [clusterRole('n', [rule('get', 'nodes')]), roleBinding('a', 'n', 'ClusterRole/n', ANA)],
+  ],
+  ['error invalid.*no apiGroups', [role('shop', 'bare', [{ verbs: ['get'], resources: ['pods'] }])]],
+  ['error invalid.*needs a namespace', [clusterRoleBinding('x', 'view', [{ kind: 'ServiceAccount', name: 'a' }])]],
+  ['error unserved-api', [{ ...READER, apiVersion: `${RBAC_GROUP}/v1beta1` }]],
+  ['note missing-role', [READS]],
+  ['warning duplicate.*rbac.yaml:1', [READER, READER]],
+])('finds %s', (finding, objects) => expect(said(objects)).toEqual([expect.stringMatching(finding)]));
+
+describe('over a cluster', () => {
+  test('a changed roleRef fails, and changes no access', () => {
+    const result = check([roleBinding('shop', 'reads', 'ClusterRole/view', ANA)], { cluster: [READER, READS] });
+    expect(result).toMatchObject({
+      failing: 1,
+      access: [],
+      findings: [{ code: 'changed-role-ref', severity: 'error' }],
+    });
+  });
+
+  test('a label reaches everyone bound to the aggregate, and its removal too', () => {
+    const aggregationRule = { clusterRoleSelectors: [{ matchLabels: { gather: 'true' } }] };
+    const [pods, nodes] = ['pods', 'nodes'].map((name) => clusterRole(name, [rule('get', name)], { gather: 'true' }));
+    const cluster = [
+      pods,
+      { ...clusterRole('all', pods.rules), aggregationRule },
+      clusterRoleBinding('all', 'all', ANA),
+    ];
+    expect(check([nodes, clusterRole('pods', pods.rules)], { cluster }).access).toMatchObject([
+      { gained: [{ rules: nodes.rules }], lost: [{ rules: pods.rules }] },
+    ]);
+  });
+
+  test('a writer is judged object by object, in order', () => {
+    const cluster = [
+      role('shop', 'author', [rule('create', 'roles,rolebindings', RBAC_GROUP), rule('get', 'pods')]),
+      roleBinding('shop', 'author', 'Role/author', [user('bo')]),
+    ];
+    const options = { cluster, writer: { user: 'bo', groups: [] } };
+    expect(said([READER, READS], options)).toEqual([]);
+    expect(said([READS, READER], options)).toEqual([
+      expect.stringMatching('error refused.*does not exist at that point'),
+    ]);
+    expect(check([role('shop', 'wide', [rule('get,list', 'pods')])], options).findings).toMatchObject([
+      { code: 'refused', missingRules: [rule('list', 'pods')] },
+    ]);
+    const deployment = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name: 'web', namespace: 'shop' } };
+    expect(said([deployment], options)).toEqual([expect.stringMatching('may not create deployments.apps in shop')]);
+  });
+});
+
+test('an operator can bind a role cluster-wide only when installed for all namespaces', () => {
+  const grants = (...rules) => [{ serviceAccountName: 'operator', rules }];
+  const operator = {
+    apiVersion: 'operators.coreos.com/v1alpha1',
+    kind: 'ClusterServiceVersion',
+    metadata: { name: 'disks.v1', namespace: 'placeholder' },
+    spec: {
+      installModes: ['OwnNamespace', 'SingleNamespace', 'AllNamespaces'].map((type) => ({ type, supported: true })),
+      install: {
+        spec: {
+          permissions: grants(rule('get', 'pods')),
+          clusterPermissions: grants(rule('create', 'clusterrolebindings', RBAC_GROUP)),
+        },
+      },
+    },
+  };
+  const objects = [operator, clusterRoleBinding('agent', 'pods', [account('disks', 'agent')])];
+  const { installModes, findings } = check(objects, {
+    cluster: [clusterRole('pods', READER.rules)],
+    namespace: 'disks',
+  });
+  expect(installModes.map(({ mode, writes }) => [mode, writes[0].allowed])).toEqual([
+    ['OwnNamespace', false],
+    ['SingleNamespace', false],
+    ['AllNamespaces', true],
+  ]);
+  expect(installModes[1].access[0].gained.map(({ namespace }) => namespace).sort()).toEqual([
+    'disks',
+    'watched-namespace',
+    undefined,
+  ]);
+  expect(findings.map(({ code }) => code)).toEqual(['operator-refused', 'operator-refused']);
+  expect(check(objects).installModes[0].writes[0].allowed).toBeNull();
+});
+
+test('a rule that multiplies into millions of permissions is refused at once', () => {
+  const words = Array.from({ length: 200 }, (_, index) => `w${index}`);
+  expect(() => check([clusterRole('vast', [{ apiGroups: words, resources: words, verbs: words }])])).toThrow(
+    /takes up to/,
+  );
+});
+
+test('joined files keep their names and their lines', () => {
+  const files = [
+    { name: 'a.yaml', text: 'a: 1' },
+    { name: 'b c.json', text: '\n{}\n' },
+  ];
+  expect(splitFiles(joinFiles(files), 'pasted')).toEqual(files.map(({ name, text }) => ({ name, text: `${text}\n` })));
+  expect(splitFiles('a: 1', 'pasted')).toEqual([{ name: 'pasted', text: 'a: 1' }]);
+});
