@@ -70,6 +70,14 @@ export class Tail extends EventEmitter<{ advance: [] }> {
     return this.#waitingRound;
   }
 
+  /** Like catchUp, with checkpoints and coverage read afresh, and failing if the store does. */
+  async reload(): Promise<void> {
+    await this.#latestRound;
+    this.#recordsReadAt = 0;
+    await this.catchUp();
+    if (this.failure) throw this.failure;
+  }
+
   /** The next revisions after `seq` in the order of storing, and the seq up to which there are no others. */
   async readAfter(seq: number): Promise<{ revisions: Revision[]; upTo: number }> {
     const upTo = this.position.seq;

@@ -1,0 +1,92 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { buffer } from 'node:stream/consumers';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { Credentials } from './credentials';
+import { ApiError, Silence } from './errors';
+import type { KubeContext } from './kubeconfig';
+
+export interface Call {
+  path: string;
+  query?: Record<string, string | undefined>;
+  /** Makes it a POST. Only reviews are ever posted. */
+  body?: object;
+  headers?: Record<string, string>;
+  signal?: AbortSignal;
+  /** The longest silence to put up with. The API server gives a request a minute. */
+  idleMs?: number;
+}
+
+const DEFAULT_IDLE_MS = 70_000;
+
+async function textOf(response: IncomingMessage): Promise<string> {
+  const bytes = await buffer(response);
+  return (response.headers['content-encoding'] === 'gzip' ? await promisify(gunzip)(bytes) : bytes).toString();
+}
+
+async function failureOf(response: IncomingMessage): Promise<ApiError> {
+  const text = await textOf(response);
+  const isStatus = response.headers['content-type']?.startsWith('application/json');
+  const message = (isStatus && JSON.parse(text).message) || response.statusMessage;
+  return new ApiError(response.statusCode ?? 0, message, Number(response.headers['retry-after']) * 1000 || undefined);
+}
+
+/** Raw JSON over HTTPS. client-node's typed calls drop fields and reformat times, and its Watch loses events. */
+export class KubeClient {
+  readonly name: string;
+  readonly server: string;
+  readonly #credentials: Credentials;
+
+  constructor(context: KubeContext) {
+    this.name = context.name;
+    this.server = context.server;
+    this.#credentials = new Credentials(context);
+  }
+
+  /** Resolves when a successful response begins. */
+  async open(call: Call): Promise<IncomingMessage> {
+    try {
+      const response = await this.#send(call);
+      if ((response.statusCode ?? 0) >= 300) throw await failureOf(response);
+      return response;
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.status === 401) this.#credentials.doubt();
+      throw call.signal?.aborted ? call.signal.reason : error;
+    }
+  }
+
+  async json<Body>(call: Call): Promise<Body> {
+    const response = await this.open({ ...call, headers: { 'Accept-Encoding': 'gzip', ...call.headers } });
+    return JSON.parse(await textOf(response));
+  }
+
+  async #send({ path, query = {}, body, headers, signal, idleMs = DEFAULT_IDLE_MS }: Call): Promise<IncomingMessage> {
+    const url = new URL(this.server + path);
+    for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+    const connection = await this.#credentials.get();
+    const options = {
+      ...connection,
+      method: body ? 'POST' : 'GET',
+      headers: {
+        'User-Agent': 'rolecall',
+        Accept: 'application/json',
+        'Content-Type': 'application/json',
+        ...connection.headers,
+        ...headers,
+      },
+      timeout: idleMs,
+      signal,
+    };
+    return new Promise((resolve, reject) => {
+      let response: IncomingMessage | undefined;
+      const request = (url.protocol === 'http:' ? http : https).request(url, options, (started) => {
+        response = started;
+        resolve(started);
+      });
+      request.on('timeout', () => (response ?? request).destroy(new Silence('no answer')));
+      request.on('error', reject);
+      request.end(body && JSON.stringify(body));
+    });
+  }
+}

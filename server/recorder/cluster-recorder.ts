@@ -1,0 +1,163 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
+import { messageOf } from '@/domain/problem';
+import { ALL_KINDS } from '@/domain/rbac/kinds';
+import type { KubeClient } from '@/server/kube/client';
+import { discover } from '@/server/kube/discovery';
+import { ApiError, Silence } from '@/server/kube/errors';
+import { saveDiscovery } from '@/server/store/clusters';
+import { acquireLease, type Lease, LeaseLost, renewLease } from '@/server/store/leases';
+import type { Tail } from '@/server/store/tail';
+import { KindRecorder } from './kind-recorder';
+import { isDeadOrSelf, THIS_PROCESS } from './lease-holder';
+import { increasingClock, type Session } from './session';
+
+/** Several missed heartbeats, so that a busy process keeps its lease and a dead one is replaced soon. */
+const LEASE_MS = 15_000;
+const HEARTBEAT_MS = 3000;
+/** /version is answered from memory, so this much silence is a stall rather than load. */
+const STALL_MS = 8000;
+const DISCOVERY_EVERY_MS = 30_000;
+const REPEAT_PROBLEM_AFTER_MS = 10 * 60_000;
+
+async function repeat(everyMs: () => number, until: AbortSignal, work: () => Promise<void>): Promise<void> {
+  while (!until.aborted) {
+    await work();
+    await setTimeout(everyMs(), undefined, { signal: until }).catch(() => {});
+  }
+}
+
+/** Records one cluster whenever this process holds its lease, and waits for the lease otherwise. */
+export class ClusterRecorder {
+  /** True once discovery has been tried, or another process is known to be recording. */
+  hasTriedDiscovery = false;
+  readonly #stopped = new AbortController();
+  readonly #reportedAt = new Map<string, number>();
+  #running: Promise<void> | undefined;
+
+  constructor(
+    private readonly client: KubeClient,
+    private readonly tail: Tail,
+    private readonly warn: (line: string) => void,
+  ) {}
+
+  /** Resolves when the cluster is in the store, before it has been contacted. */
+  async start(): Promise<void> {
+    let lease = await this.#acquire();
+    this.#running = repeat(
+      () => HEARTBEAT_MS / 3,
+      this.#stopped.signal,
+      async () => {
+        try {
+          lease ??= await this.#acquire();
+          if (lease) await this.#record(lease);
+          else this.hasTriedDiscovery = true;
+        } catch (error) {
+          this.#report(
+            error instanceof LeaseLost
+              ? error.message
+              : `Cannot write to the database: ${messageOf(error)}. Check its disk space and connection; Rolecall keeps trying.`,
+          );
+        }
+        lease = undefined;
+      },
+    );
+  }
+
+  async stop(): Promise<void> {
+    this.#stopped.abort();
+    await this.#running;
+  }
+
+  async #acquire(): Promise<Lease | undefined> {
+    const { name: cluster, server } = this.client;
+    const now = Date.now();
+    const claim = { cluster, server, holder: THIS_PROCESS, now, until: now + LEASE_MS, isDead: isDeadOrSelf };
+    return this.tail.store.write((write) => acquireLease(write, claim));
+  }
+
+  /** Eight watches meet the same failure on every retry; the user needs to read it once. */
+  #report(problem: string): void {
+    if (Date.now() - (this.#reportedAt.get(problem) ?? 0) < REPEAT_PROBLEM_AFTER_MS) return;
+    this.#reportedAt.set(problem, Date.now());
+    this.warn(`${this.client.name}: ${problem}`);
+  }
+
+  async #record(lease: Lease): Promise<void> {
+    const { client, tail } = this;
+    const end = new AbortController();
+    const stop = () => end.abort();
+    setMaxListeners(0, end.signal);
+    this.#stopped.signal.addEventListener('abort', stop);
+    if (this.#stopped.signal.aborted) stop();
+    let storeFailure: unknown;
+    const session: Session = {
+      client,
+      tail,
+      ended: end.signal,
+      now: increasingClock(0),
+      reportProblem: (problem) => this.#report(problem),
+      write: (work) =>
+        tail.store
+          .write(async (write) => {
+            await renewLease(write, lease, Date.now() + LEASE_MS);
+            await work(write);
+          })
+          .catch((error) => {
+            storeFailure ??= error;
+            end.abort(error);
+            throw error;
+          }),
+    };
+    const kinds = ALL_KINDS.map((kind) => new KindRecorder(session, kind));
+    let answeredAt: number | undefined;
+    const heartbeat = async () => {
+      const at = answeredAt;
+      answeredAt = undefined;
+      await session
+        .write(async (write) => {
+          if (at) for (const kind of kinds) await kind.confirm(write, at);
+        })
+        .catch(() => {});
+    };
+    const pulse = async () => {
+      const askedAt = Date.now();
+      const failure = await client.json({ path: '/version', idleMs: STALL_MS, signal: end.signal }).then(
+        () => {},
+        (error) => error,
+      );
+      if (failure instanceof Silence) for (const kind of kinds) kind.interrupt(failure);
+      else if (!failure || failure instanceof ApiError) answeredAt = askedAt;
+    };
+
+    await Promise.all([
+      ...kinds.map((kind) => kind.run()),
+      this.#keepDiscovery(session),
+      repeat(() => HEARTBEAT_MS, end.signal, pulse),
+      repeat(() => HEARTBEAT_MS, end.signal, heartbeat),
+    ]);
+    this.#stopped.signal.removeEventListener('abort', stop);
+    if (storeFailure) throw storeFailure;
+    await heartbeat();
+    await tail.store.write((write) => renewLease(write, lease, 0));
+  }
+
+  #keepDiscovery({ client, write, ended }: Session): Promise<void> {
+    let wait = DISCOVERY_EVERY_MS;
+    return repeat(
+      () => wait,
+      ended,
+      async () => {
+        try {
+          const resources = await discover(client, AbortSignal.any([ended, AbortSignal.timeout(STALL_MS)]));
+          await write((transaction) => saveDiscovery(transaction, client.name, resources));
+          wait = DISCOVERY_EVERY_MS;
+        } catch {
+          // The watches report why the cluster cannot be read, and the last discovery stays in use.
+          wait = HEARTBEAT_MS;
+        }
+        this.hasTriedDiscovery = true;
+      },
+    );
+  }
+}

@@ -1,0 +1,203 @@
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { chunks } from '@/domain/collections';
+import type { Interval, WatchState } from '@/domain/history/coverage';
+import type { NewRevision } from '@/domain/history/revision';
+import type { Instant } from '@/domain/history/time';
+import { KINDS, type Kind, OPENSHIFT_KINDS, pluralOf } from '@/domain/rbac/kinds';
+import { ApiError, explainFailure, hasStatus, Silence } from '@/server/kube/errors';
+import { currentVersion, isLaterVersion, isServed, type KindList, listKind, watchKind } from '@/server/kube/list-watch';
+import { appendRevisions } from '@/server/store/append';
+import type { Write } from '@/server/store/store';
+import { saveCheckpoint, saveCoverage, saveWatchState } from '@/server/store/watches';
+import { KnownObjects, withReplayWindows } from './known-objects';
+import type { Session } from './session';
+
+/** Bounds how long a half-open connection or a restored etcd goes unnoticed. */
+const WATCH_SECONDS = 30;
+/** Once etcd's counter has caught up after a restore, only comparing a full list shows it. */
+const VERIFY_EVERY_MS = 30 * 60_000;
+const UNSERVED_RECHECK_MS = 15_000;
+/** A restarting API server refuses everyone for a second or two, until its authorizer has loaded. */
+const PASSING_403_MS = 5000;
+const BACKOFF_MS = { first: 250, most: 5000, forbidden: 15_000 };
+/** Keeps a transaction, during which no question is answered, to about a tenth of a second. */
+const REVISIONS_PER_WRITE = 2000;
+
+/** Lists and watches one kind of one cluster for as long as the session lasts. */
+export class KindRecorder {
+  readonly #key: { cluster: string; kind: Kind };
+  #checkpoint: string | undefined;
+  #covered: Interval | undefined;
+  #status: { state: WatchState; problem?: string } = { state: 'syncing' };
+  #attempt = new AbortController();
+  /** When the watch itself last showed life. A healthy API server does not prove that its connection is. */
+  #heardAt: Instant = 0;
+  #forbiddenSince: Instant | undefined;
+  #backoff = BACKOFF_MS.first;
+
+  constructor(
+    private readonly session: Session,
+    private readonly kind: Kind,
+  ) {
+    this.#key = { cluster: session.client.name, kind };
+  }
+
+  async run(): Promise<void> {
+    const { ended } = this.session;
+    const abortAttempt = () => this.#attempt.abort(ended.reason);
+    ended.addEventListener('abort', abortAttempt);
+    while (!ended.aborted) {
+      this.#attempt = new AbortController();
+      try {
+        await this.#sync();
+        if (this.#checkpoint) await this.#follow(this.#checkpoint);
+        else await setTimeout(UNSERVED_RECHECK_MS, undefined, { signal: this.#attempt.signal });
+      } catch (error) {
+        if (!ended.aborted) await this.#recover(error);
+      }
+    }
+  }
+
+  /** The API server has stopped answering, which an open watch cannot tell from a quiet one. */
+  interrupt(reason: Silence): void {
+    this.#attempt.abort(reason);
+  }
+
+  /** Notes that nothing was missed up to `at`. */
+  async confirm(write: Write, at: Instant): Promise<void> {
+    if (!this.#covered || !['watching', 'unserved'].includes(this.#status.state)) return;
+    await saveCoverage(write, this.#key, { since: this.#covered.since, until: at });
+  }
+
+  #known(): KnownObjects {
+    return new KnownObjects(this.kind, this.session.tail.presentOf(this.#key.cluster).heads);
+  }
+
+  /** Brings the record up to the cluster's state: by replay if that explains a fresh list, else across a gap. */
+  async #sync(): Promise<void> {
+    const { client, tail, now } = this.session;
+    const { signal } = this.#attempt;
+    const served = !OPENSHIFT_KINDS.includes(this.kind) || (await isServed(client, this.kind, signal));
+    const list = served ? await listKind(client, this.kind, signal) : undefined;
+    const listedAt = Date.now();
+
+    await tail.reload();
+    const stored = tail.recordOf(client.name)?.watches[this.kind];
+    const last = stored?.covered.at(-1);
+    const checkpoint = stored?.resourceVersion;
+    const replayed = list && checkpoint && last ? await this.#replay(checkpoint, list, last.until) : undefined;
+    const revisions = replayed ?? this.#known().reconcile(list?.objects ?? [], last?.until, now);
+    const isUnbroken = last && (replayed || (!checkpoint && revisions.length === 0));
+    // Inferred revisions are dated as they are found, and the past is only certain from the last of them.
+    const resumedAt = last ? now() : listedAt;
+    const covered = isUnbroken ? { since: last.since, until: listedAt } : { since: resumedAt, until: resumedAt };
+
+    for (const chunk of chunks(revisions, REVISIONS_PER_WRITE)) {
+      await this.#store(chunk, replayed ? chunk.at(-1)?.object.metadata.resourceVersion : checkpoint);
+      await setImmediate();
+    }
+    const state = served ? 'watching' : 'unserved';
+    await this.session.write(async (write) => {
+      await saveCheckpoint(write, this.#key, list?.resourceVersion);
+      await saveCoverage(write, this.#key, covered);
+      if (state !== this.#status.state || !isUnbroken) await saveWatchState(write, this.#key, state);
+    });
+    this.#checkpoint = list?.resourceVersion;
+    this.#covered = covered;
+    this.#status = { state };
+    this.#heardAt = covered.until;
+    this.#forbiddenSince = undefined;
+  }
+
+  /** The events between the checkpoint and the list, if the API server still has them and they lead to the list. */
+  async #replay(checkpoint: string, list: KindList, breakStart: Instant): Promise<NewRevision[] | undefined> {
+    // etcd was restored. A watch from a version in its future would succeed and stay silent.
+    if (isLaterVersion(checkpoint, list.resourceVersion)) return undefined;
+    const known = this.#known();
+    const revisions: NewRevision[] = [];
+    let from = checkpoint;
+    try {
+      // A replay has no end marker: it is over at the first event past the list, or after a second without any.
+      while (isLaterVersion(list.resourceVersion, from)) {
+        const start = from;
+        for await (const events of await watchKind(this.session.client, this.kind, from, 1, this.#attempt.signal)) {
+          const missed = events.filter(
+            ({ object }) => !isLaterVersion(object.metadata.resourceVersion ?? '', list.resourceVersion),
+          );
+          revisions.push(...known.observe(missed, this.session.now));
+          from = events.at(-1)?.object.metadata.resourceVersion ?? from;
+          if (!isLaterVersion(list.resourceVersion, from)) break;
+        }
+        if (from === start) break;
+      }
+    } catch (error) {
+      if (hasStatus(error, 410)) return undefined;
+      throw error;
+    }
+    return known.matches(list.objects) ? withReplayWindows(revisions, breakStart) : undefined;
+  }
+
+  /** Returns when it is time to compare with a full list again. */
+  async #follow(listVersion: string): Promise<void> {
+    const { client, now } = this.session;
+    const { signal } = this.#attempt;
+    const verifyAt = Date.now() + VERIFY_EVERY_MS;
+    let from = listVersion;
+    do {
+      for await (const events of await watchKind(client, this.kind, from, WATCH_SECONDS, signal)) {
+        const version = events.at(-1)?.object.metadata.resourceVersion;
+        if (!version) continue;
+        await this.#store(this.#known().observe(events, now), version);
+        from = version;
+        this.#heardAt = Date.now();
+      }
+      this.#backoff = BACKOFF_MS.first;
+      if (isLaterVersion(from, await currentVersion(client, this.kind, signal))) {
+        throw new ApiError(410, 'resource versions went backwards, as after an etcd restore');
+      }
+      this.#heardAt = Date.now();
+    } while (Date.now() < verifyAt);
+  }
+
+  async #store(revisions: readonly NewRevision[], checkpoint: string | undefined): Promise<void> {
+    await this.session.write(async (write) => {
+      await appendRevisions(write, this.#key.cluster, revisions);
+      await saveCheckpoint(write, this.#key, checkpoint);
+    });
+    // The next events are compared with the heads in memory.
+    await this.session.tail.catchUp();
+  }
+
+  #statusAfter(error: unknown): { state: WatchState; problem?: string } {
+    const { client, tail } = this.session;
+    if (hasStatus(error, 410)) return { state: 'syncing' };
+    if (!hasStatus(error, 403)) return { state: 'failing', problem: explainFailure(error, client.server) };
+    this.#forbiddenSince ??= Date.now();
+    const wasReadable = tail.recordOf(client.name)?.watches[this.kind]?.covered.length;
+    if (wasReadable && Date.now() - this.#forbiddenSince < PASSING_403_MS) return { state: 'syncing' };
+    const problem = `The credentials may not read ${pluralOf(this.kind)}. Grant them list and watch on ${KINDS[this.kind].resource}, cluster-wide.`;
+    return { state: 'forbidden', problem };
+  }
+
+  async #recover(error: unknown): Promise<void> {
+    const before = this.#status;
+    const status = this.#statusAfter(error);
+    // A reset arrives as it happens. Silence and an expired watch say nothing of when events stopped coming.
+    const isUndated = error instanceof Silence || hasStatus(error, 410);
+    const covered = before.state === 'watching' && isUndated && this.#covered;
+    this.#status = status;
+    if (status.problem) this.session.reportProblem(status.problem);
+    if (status.state !== before.state || status.problem !== before.problem) {
+      await this.session
+        .write(async (write) => {
+          if (covered) await saveCoverage(write, this.#key, { since: covered.since, until: this.#heardAt });
+          await saveWatchState(write, this.#key, status.state, status.problem);
+        })
+        // The session ends itself when the store fails, and its lease then lapses.
+        .catch(() => {});
+    }
+    const wait = Math.max(this.#backoff, (error instanceof ApiError && error.retryAfterMs) || 0);
+    this.#backoff = Math.min(this.#backoff * 2, status.state === 'forbidden' ? BACKOFF_MS.forbidden : BACKOFF_MS.most);
+    await setTimeout(wait, undefined, { signal: this.session.ended }).catch(() => {});
+  }
+}

@@ -1,0 +1,104 @@
+import { isDeepStrictEqual } from 'node:util';
+import { lastKnownWrite, managerWrites, writerOf } from '@/domain/history/managed-fields';
+import { type NewRevision, stateAfter } from '@/domain/history/revision';
+import type { Instant } from '@/domain/history/time';
+import { type KubeObject, refKey, refOf } from '@/domain/rbac/objects';
+import type { WatchEvent } from '@/server/kube/list-watch';
+import { TICK } from './session';
+
+const CHANGE_OF_EVENT = { ADDED: 'created', MODIFIED: 'updated', DELETED: 'deleted' } as const;
+
+const keyOf = (object: KubeObject) => refKey(refOf(object));
+
+/** The latest stored revision of each name of one kind, and the revisions that new evidence adds to them. */
+export class KnownObjects {
+  /** Only what this instance added. The store's own heads are consulted for the rest, so nothing is held twice. */
+  readonly #added = new Map<string, NewRevision>();
+
+  constructor(
+    private readonly kind: string,
+    private readonly heads: ReadonlyMap<string, NewRevision>,
+  ) {}
+
+  #latest(key: string): NewRevision | undefined {
+    return this.#added.get(key) ?? this.heads.get(key);
+  }
+
+  #existing(): KubeObject[] {
+    const keys = new Set(this.#added.keys());
+    for (const [key, { object }] of this.heads) if (object.kind === this.kind) keys.add(key);
+    return [...keys].flatMap((key) => stateAfter(this.#latest(key)) ?? []);
+  }
+
+  #add(revision: NewRevision): NewRevision {
+    const key = keyOf(revision.object);
+    const previous = this.#latest(key);
+    const before = revision.type === 'updated' ? stateAfter(previous) : undefined;
+    const manager = revision.baseline
+      ? managerWrites(revision.object).at(-1)?.manager
+      : writerOf(before, revision.object);
+    const added = {
+      ...revision,
+      // Imported evidence may be dated by a clock that runs ahead of this one.
+      at: Math.max(revision.at, (previous?.at ?? 0) + TICK),
+      manager: revision.type === 'deleted' ? undefined : manager,
+    };
+    this.#added.set(key, added);
+    return added;
+  }
+
+  observe(events: readonly WatchEvent[], now: () => Instant): NewRevision[] {
+    return events.flatMap(({ type, object }) =>
+      type === 'BOOKMARK' ? [] : this.#add({ type: CHANGE_OF_EVENT[type], object, source: 'watched', at: now() }),
+    );
+  }
+
+  /** Whole objects are compared, because after an etcd restore a resourceVersion can recur with other content. */
+  matches(listed: readonly KubeObject[]): boolean {
+    const isKnown = (object: KubeObject) => isDeepStrictEqual(stateAfter(this.#latest(keyOf(object))), object);
+    return listed.length === this.#existing().length && listed.every(isKnown);
+  }
+
+  /** What turns the known state into the listed one. With no `gapStart` this is the first list, a baseline. */
+  reconcile(listed: readonly KubeObject[], gapStart: Instant | undefined, now: () => Instant): NewRevision[] {
+    const uids = new Map(listed.map((object) => [keyOf(object), object.metadata.uid]));
+    const inferred = (type: NewRevision['type'], object: KubeObject) => {
+      const notBefore = Math.max(gapStart ?? 0, this.#latest(keyOf(object))?.at ?? 0);
+      return this.#add({ type, object, source: 'listed', notBefore, at: now() });
+    };
+    const isGone = (object: KubeObject) =>
+      !uids.has(keyOf(object)) || (object.metadata.uid && object.metadata.uid !== uids.get(keyOf(object)));
+    const deletions = this.#existing()
+      .filter(isGone)
+      .map((object) => inferred('deleted', object));
+    const others = listed.flatMap((object) => {
+      const before = stateAfter(this.#latest(keyOf(object)));
+      if (isDeepStrictEqual(before, object)) return [];
+      const type = before ? 'updated' : 'created';
+      if (gapStart !== undefined) return inferred(type, object);
+      const at = Math.min(lastKnownWrite(object) ?? Infinity, Date.now() - 1);
+      return this.#add({ type, object, source: 'listed', baseline: true, at });
+    });
+    return [...deletions, ...others];
+  }
+}
+
+/**
+ * Replayed events happened at some time during the break. A writer's managedFields time, which counts whole seconds,
+ * narrows that window, and so does the order of the events.
+ */
+export function withReplayWindows(replayed: readonly NewRevision[], breakStart: Instant): NewRevision[] {
+  let earliest = breakStart;
+  const windows = replayed.map((revision) => {
+    const second = managerWrites(revision.object).findLast(({ manager }) => manager === revision.manager)?.at;
+    const isPlausible = second !== undefined && second + 1000 > earliest + 1 && second <= revision.at;
+    if (isPlausible) earliest = Math.max(earliest, second);
+    return { ...revision, notBefore: earliest, at: isPlausible ? Math.min(revision.at, second + 1000) : revision.at };
+  });
+  let latest = Infinity;
+  for (const revision of windows.toReversed()) {
+    revision.at = Math.min(revision.at, latest - TICK);
+    latest = revision.at;
+  }
+  return windows;
+}

@@ -1,0 +1,18 @@
+import { randomUUID } from 'node:crypto';
+import { hostname } from 'node:os';
+
+export const THIS_PROCESS = `${hostname()}/${process.pid}/${randomUUID()}`;
+
+/** Only a process on this host can be checked. A wrong guess is safe, because the epoch fences the loser. */
+export function isDeadOrSelf(holder: string): boolean {
+  const [host, pid] = holder.split('/');
+  if (host !== hostname()) return false;
+  // A restarted container has the pid of its predecessor.
+  if (Number(pid) === process.pid) return true;
+  try {
+    process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+  }
+}
