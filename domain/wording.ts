@@ -2,8 +2,9 @@ const numbers = new Intl.NumberFormat('en');
 const conjunction = new Intl.ListFormat('en-GB', { type: 'conjunction' });
 const disjunction = new Intl.ListFormat('en-GB', { type: 'disjunction' });
 
-export const count = (n: number, singular: string, plural = `${singular}s`) =>
-  `${numbers.format(n)} ${n === 1 ? singular : plural}`;
+export const plural = (n: number, one: string, several = `${one}s`) => (n === 1 ? one : several);
+
+export const count = (n: number, one: string, several?: string) => `${numbers.format(n)} ${plural(n, one, several)}`;
 
 export const anyOf = (words: readonly string[]) => disjunction.format(words);
 

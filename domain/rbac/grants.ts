@@ -76,3 +76,5 @@ export function grantsOf(snapshot: Snapshot, identity: Identity, namespace?: str
 
 /** A RoleBinding never grants a URL, whatever its ClusterRole lists. */
 export const takesEffect = ({ binding, rule }: Grant) => !(binding.namespace && rule.nonResourceURLs?.length);
+
+export const grantKey = (grant: Grant) => JSON.stringify([grant.binding, grant.via, grant.rule]);

@@ -1,0 +1,121 @@
+import { unique } from '../collections';
+import { type Access, type AccessChange, type Candidate, candidatesOf, diffAccess } from '../rbac/access-diff';
+import { nestedAggregatesOf, withAggregatedRules } from '../rbac/aggregation';
+import { ACCESS_KINDS } from '../rbac/kinds';
+import { describeRef, isBinding, isRole, type KubeObject, type ObjectRef, type Role, roleRefOf } from '../rbac/objects';
+import { describeRule } from '../rbac/rules';
+import { ANY_NAMESPACE, type Snapshot } from '../rbac/snapshot';
+import type { Subject } from '../rbac/subjects';
+import { allOf, count } from '../wording';
+
+/** One object, before and after. Either side is absent where it did not exist. */
+export interface Transition {
+  ref: ObjectRef;
+  before?: KubeObject;
+  after?: KubeObject;
+}
+
+export interface Effect {
+  summary: string;
+  access: AccessChange[];
+}
+
+/** The parts of an object that can bear on access. A ClusterRole's labels can, through aggregation. */
+function essenceOf(object: KubeObject | undefined): string {
+  if (!object || !ACCESS_KINDS.includes(object.kind)) return '';
+  const { metadata, ...content } = object;
+  return JSON.stringify([content, object.kind === 'ClusterRole' && metadata.labels]);
+}
+
+export const mayAlterAccess = ({ before, after }: Transition) => essenceOf(before) !== essenceOf(after);
+
+/** The namespaces that a transition can reach beside the cluster scope; undefined for all of them. */
+export const reachOf = ({ kind, namespace }: ObjectRef) =>
+  kind === 'ClusterRole' || kind === 'Group' ? undefined : namespace ? [namespace] : [];
+
+/** The two states to compare, and the aggregated roles that the controller will rewrite in consequence. */
+function statesAround(snapshot: Snapshot, { ref, before, after }: Transition) {
+  const sides = [before, after].map((object) => ({ object, state: snapshot.with([{ ref, object }]) }));
+  const aggregateNames = unique(
+    sides.flatMap(({ object, state }) =>
+      object?.kind === 'ClusterRole'
+        ? nestedAggregatesOf(object, state.all('ClusterRole')).map(({ metadata }) => metadata.name)
+        : [],
+    ),
+  );
+  const aggregates = aggregateNames.flatMap((name): Role | [] => snapshot.get({ kind: 'ClusterRole', name }) ?? []);
+  const [earlier, later] = sides.map(({ state }) =>
+    state.withObjects(aggregates.map((aggregate) => withAggregatedRules(aggregate, state.all('ClusterRole')))),
+  ) as [Snapshot, Snapshot];
+  return { earlier, later, aggregates };
+}
+
+function describeAccess(access: readonly Access[], transition: Transition): string {
+  const roles = unique(access.map(({ role }) => describeRef(role)));
+  const rules = unique(access.flatMap((granted) => granted.rules.map(describeRule)));
+  const places = unique(access.map(({ namespace }) => namespace));
+  const where = places.includes(undefined)
+    ? 'cluster-wide'
+    : places.length > 2
+      ? `in ${count(places.length, 'namespace')}`
+      : `in ${allOf(places as string[])}`;
+  const spelt = rules.join(' and ');
+  if (rules.length > 2 || spelt.length > 100) return `access ${where} through ${allOf(roles, 2)}`;
+  const isElsewhere = transition.ref.kind === 'ClusterRole' && !roles.includes(describeRef(transition.ref));
+  return `${spelt} ${where}${isElsewhere ? `, through aggregation into ${allOf(roles, 2)}` : ''}`;
+}
+
+function describeChanges(changes: readonly AccessChange[], transition: Transition): string {
+  const clauses = (['gained', 'lost'] as const).flatMap((way) => {
+    const affected = changes.filter((change) => change[way].length > 0);
+    if (affected.length === 0) return [];
+    const subjects = allOf(
+      affected.map(({ subject }) => describeRef(subject)),
+      2,
+    );
+    return `${subjects} ${way} ${describeAccess(
+      affected.flatMap((change) => change[way]),
+      transition,
+    )}`;
+  });
+  return `${clauses.join('; ')}.`;
+}
+
+function explainNoEffect(snapshot: Snapshot, { before, after }: Transition, candidates: readonly Candidate[]): string {
+  const object = (after ?? before) as KubeObject;
+  if (isBinding(object) && !snapshot.roleOf(object)) {
+    return `No known effect on access: ${describeRef(roleRefOf(object))} is not among the known roles.`;
+  }
+  if (candidates.length === 0)
+    return `No one gained or lost access: ${isRole(object) ? 'nothing binds this role' : 'it names no one'}.`;
+  if (!isBinding(object) || (before && after) || !snapshot.roleOf(object)?.rules?.length)
+    return 'No one gained or lost access.';
+  return `No one ${after ? 'gained' : 'lost'} access: other bindings grant the same.`;
+}
+
+/** For a transition that cannot alter access, which needs no snapshot. */
+export const noEffect = ({ ref, before, after }: Transition): Effect => ({
+  summary:
+    ACCESS_KINDS.includes(ref.kind) && before && after ? 'Only metadata changed.' : 'No one gained or lost access.',
+  access: [],
+});
+
+/** Who gains or loses what when the transition happens in `snapshot`. */
+export function effectOf(snapshot: Snapshot, transition: Transition): Effect {
+  const { earlier, later, aggregates } = statesAround(snapshot, transition);
+  const { before, after } = transition;
+  // A role has the same bindings on both sides, so looking them up once is enough.
+  const objects = before && after && isRole(after) ? [after] : [before ?? [], after ?? []].flat();
+  const candidates = [...objects, ...aggregates].flatMap((object) => candidatesOf(later, object));
+  const access = diffAccess(earlier, later, candidates);
+  return {
+    summary: access.length > 0 ? describeChanges(access, transition) : explainNoEffect(later, transition, candidates),
+    access,
+  };
+}
+
+/** Unlike `effectOf`, this also counts what reaches the subject through its implicit groups. */
+export function altersAccessOf(snapshot: Snapshot, transition: Transition, subject: Subject): boolean {
+  const { earlier, later } = statesAround(snapshot, transition);
+  return diffAccess(earlier, later, [{ subject, namespace: ANY_NAMESPACE }]).length > 0;
+}

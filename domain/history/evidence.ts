@@ -1,0 +1,169 @@
+import { groupBy, unique } from '../collections';
+import type { Evidence } from '../questions/shapes';
+import { KINDS, type Kind, pluralOf, RBAC_KINDS } from '../rbac/kinds';
+import { type Sight, sees } from '../rbac/sight';
+import { ANY_NAMESPACE } from '../rbac/snapshot';
+import { allOf, count } from '../wording';
+import {
+  type ClusterRecord,
+  coveredIntervals,
+  expectedKinds,
+  gapsOf,
+  wasWatched,
+  watchedSince,
+  watchState,
+} from './cluster-record';
+import { contains, type Interval, overlaps } from './coverage';
+import { formatInstant, type Instant } from './time';
+
+/** Something that an answer must disclose. */
+export interface Limit {
+  note: string;
+  state?: Evidence['state'];
+  /** Kinds of which nothing is known, so that an absence of grants proves nothing. */
+  unknownKinds?: readonly Kind[];
+}
+
+/** What an answer rests on. `namespace` is one name, ANY_NAMESPACE, or absent for the cluster scope alone. */
+export interface Basis {
+  kinds: readonly Kind[];
+  namespace?: string;
+}
+
+export const toEvidence = (limits: readonly Limit[], remarks: readonly string[] = []): Evidence => ({
+  complete: limits.length === 0,
+  notes: unique([...limits.map(({ note }) => note), ...remarks]),
+  state: limits.find(({ state }) => state)?.state,
+});
+
+const named = (kinds: readonly Kind[]) => allOf(kinds.map(pluralOf));
+
+const kindsInPlay = (record: ClusterRecord, { kinds, namespace }: Basis) =>
+  expectedKinds(record, kinds).filter((kind) => namespace || !KINDS[kind].namespaced);
+
+function viewerLimits(sight: Sight, kinds: readonly Kind[], namespace: string | undefined, at: Instant): Limit[] {
+  const hidden = kinds.filter((kind) => !sees(sight, { kind, namespace }, at));
+  const isPartly = (kind: Kind) =>
+    namespace === ANY_NAMESPACE && sight.kinds[kind] !== 'all' && sight.kinds[kind].size > 0;
+  return [...groupBy(hidden, isPartly)].map(([partly, unknownKinds]) => ({
+    note: partly
+      ? `You may read ${named(unknownKinds)} in some namespaces only, so the others are left out.`
+      : `You may not read all ${named(unknownKinds)} that bear on this, so they are left out.`,
+    state: 'not-permitted',
+    unknownKinds,
+  }));
+}
+
+/** Why the present state of these kinds is unknown or stale. */
+function presentLimits(record: ClusterRecord, kinds: readonly Kind[], now: Instant): Limit[] {
+  const unwatched = kinds.filter((kind) => !['watching', 'unserved'].includes(watchState(record, kind, now)));
+  const lastSeen = (kind: Kind) => record.watches[kind]?.covered.at(-1)?.until;
+  const situation = (kind: Kind) => `${watchState(record, kind, now)} ${lastSeen(kind) === undefined}`;
+  return [...groupBy(unwatched, situation).values()].map((alike): Limit => {
+    const first = alike[0] as Kind;
+    const state = watchState(record, first, now);
+    const problem =
+      state === 'forbidden' ? 'Rolecall’s credentials may not list and watch them.' : record.watches[first]?.problem;
+    const cause =
+      state === 'syncing'
+        ? 'They are being read now.'
+        : state === 'stopped'
+          ? 'Nothing is recording this cluster.'
+          : problem;
+    const seen = alike.flatMap((kind) => lastSeen(kind) ?? []);
+    if (seen.length > 0) {
+      const note = `${named(alike)} are as last seen at ${formatInstant(Math.min(...seen))}. ${cause}`;
+      return { note, state: state === 'syncing' ? state : undefined };
+    }
+    const note = `${named(alike)} are not recorded${state === 'syncing' ? ' yet' : ''}. ${cause}`;
+    return { note, state: state === 'syncing' ? state : 'not-recorded', unknownKinds: alike };
+  });
+}
+
+const gapLimit = ({ since, until, kinds }: Interval & { kinds: Kind[] }): Limit => ({
+  note: `${named(kinds)} were not watched from ${formatInstant(since)} ${until === Infinity ? 'on' : `to ${formatInstant(until)}`}; changes in that gap may be missing.`,
+});
+
+function pastLimits(record: ClusterRecord, kinds: readonly Kind[], at: Instant, now: Instant): Limit[] {
+  const uncovered = kinds.filter(
+    (kind) => !coveredIntervals(record, kind, now).some((interval) => contains(interval, at)),
+  );
+  const unborn = uncovered.filter((kind) => (watchedSince(record, [kind]) ?? Infinity) > at);
+  const gaps = gapsOf(record, uncovered, now).filter((gap) => contains(gap, at));
+  const notRecorded: Limit = {
+    note: `${named(unborn)} were not recorded at that time.`,
+    state: 'not-recorded',
+    unknownKinds: unborn,
+  };
+  return [...(unborn.length > 0 ? [notRecorded] : []), ...gaps.map(gapLimit)];
+}
+
+const caveatsOf = (record: ClusterRecord) => record.caveats.map((note): Limit => ({ note }));
+
+/** False for a time before the record begins, of which Rolecall says nothing rather than guess. */
+export const isRecordedAt = (record: ClusterRecord, at: Instant) =>
+  (watchedSince(record, RBAC_KINDS) ?? Infinity) <= at;
+
+/** What limits an answer about the state at one time, or now. */
+export function limitsAt(
+  record: ClusterRecord,
+  sight: Sight,
+  basis: Basis,
+  at: Instant | undefined,
+  now: Instant,
+): Limit[] {
+  const kinds = kindsInPlay(record, basis);
+  const limits = [...viewerLimits(sight, kinds, basis.namespace, at ?? now), ...caveatsOf(record)];
+  if (at === undefined) return wasWatched(record) ? [...presentLimits(record, kinds, now), ...limits] : limits;
+  if (isRecordedAt(record, at)) return [...pastLimits(record, kinds, at, now), ...limits];
+  const since = watchedSince(record);
+  const note =
+    since === undefined
+      ? 'Nothing shows what this cluster held at that time.'
+      : `Recording began at ${formatInstant(since)}.`;
+  return [{ note, state: 'not-recorded', unknownKinds: kinds }];
+}
+
+const MOST_GAP_NOTES = 3;
+/** The first lists of the kinds end at slightly different times, which is no late start. */
+const FIRST_SYNC_MS = 60_000;
+
+/** What limits a list of the changes in a window. No `since` means "since recording began". */
+export function limitsDuring(
+  record: ClusterRecord,
+  sight: Sight,
+  basis: Basis,
+  window: Partial<Interval>,
+  now: Instant,
+): Limit[] {
+  const kinds = kindsInPlay(record, basis);
+  const limits = [...viewerLimits(sight, kinds, basis.namespace, window.since ?? now), ...caveatsOf(record)];
+  if (!wasWatched(record))
+    return [
+      { note: 'This cluster was never watched, so only changes that its files show are known.', state: 'not-recorded' },
+      ...limits,
+    ];
+  const start = watchedSince(record, kinds);
+  const asked = { since: window.since ?? -Infinity, until: window.until ?? now };
+  const neverWatched = kinds.filter((kind) => watchedSince(record, [kind]) === undefined);
+  limits.push(...presentLimits(record, neverWatched, now));
+  if (start !== undefined && (window.since ?? asked.until) < start) {
+    limits.push({
+      note: `Recording began at ${formatInstant(start)}; earlier changes are not recorded.`,
+      state: asked.until < start ? 'not-recorded' : undefined,
+    });
+  }
+  const late = kinds.filter(
+    (kind) => (watchedSince(record, [kind]) ?? 0) > Math.max(asked.since, (start ?? 0) + FIRST_SYNC_MS),
+  );
+  limits.push(
+    ...late.map((kind) => ({
+      note: `${pluralOf(kind)} are recorded only from ${formatInstant(watchedSince(record, [kind]) ?? 0)}.`,
+    })),
+  );
+  const gaps = gapsOf(record, kinds, now).filter((gap) => overlaps(gap, asked));
+  limits.push(...gaps.slice(-MOST_GAP_NOTES).map(gapLimit));
+  if (gaps.length > MOST_GAP_NOTES)
+    limits.push({ note: `The record has ${count(gaps.length - MOST_GAP_NOTES, 'earlier gap')} in this window.` });
+  return limits;
+}

@@ -1,0 +1,128 @@
+import { allOf, anyOf } from '../wording';
+import type { ApiResource } from './discovery';
+import { type Grant, takesEffect } from './grants';
+import { RBAC_GROUP } from './kinds';
+import { resolveResource } from './resolve-resource';
+import { ruleVocabulary } from './rule-vocabulary';
+import { type AccessRequest, describeTarget, type ResourceRequest, splitResource } from './rules';
+import { ANY_NAMESPACE, type Snapshot } from './snapshot';
+
+/** The parameters that name a permission, as the user gave them. */
+export interface AskedPermission {
+  verb: string[];
+  resource: string;
+  name?: string;
+  namespace?: string;
+}
+
+export interface Permission {
+  /** One for each verb, with the attributes that a real request would carry. */
+  requests: AccessRequest[];
+  /** For the `permission` field of an answer. */
+  fields: { verbs: string[]; path?: string } & Partial<Omit<ResourceRequest, 'verb'>>;
+  /** "get or list secrets in prod" */
+  describe(join?: 'or' | 'and'): string;
+  notes: string[];
+}
+
+const COLLECTION_VERBS = ['list', 'watch', 'create', 'deletecollection'];
+
+const isNamespaceObject = ({ group, resource }: ResourceRequest) =>
+  (group === '' && resource === 'namespaces') || (group === 'project.openshift.io' && resource === 'projects');
+
+/** These verbs are checked in the namespace of the pod or binding, although their resource is cluster-scoped. */
+const isCheckedInNamespace = ({ verb, group, resource }: ResourceRequest) =>
+  (verb === 'use' && ['securitycontextconstraints', 'podsecuritypolicies'].includes(resource)) ||
+  (verb === 'bind' && group === RBAC_GROUP && resource === 'clusterroles');
+
+/** A review takes any attributes; a real request gets its namespace and name from its URL. */
+export function asRealRequest(asked: ResourceRequest, namespaced: boolean | undefined): ResourceRequest {
+  const request = asked.verb === 'deletecollection' ? { ...asked, name: undefined } : asked;
+  if (namespaced !== false || isCheckedInNamespace(request)) return request;
+  if (!isNamespaceObject(request) || COLLECTION_VERBS.includes(request.verb))
+    return { ...request, namespace: undefined };
+  if (request.name) return { ...request, namespace: request.name };
+  return request.namespace === ANY_NAMESPACE ? request : { ...request, name: request.namespace };
+}
+
+export const describeScope = (namespace: string | undefined) =>
+  namespace === ANY_NAMESPACE ? 'in at least one namespace' : namespace ? `in ${namespace}` : 'in every namespace';
+
+/** `snapshots` is called only for a resource that discovery does not know, to see whether their rules mention it. */
+export function resolvePermission(
+  asked: AskedPermission,
+  discovery: readonly ApiResource[],
+  snapshots: () => Snapshot[],
+): Permission {
+  const { verb: verbs, name } = asked;
+  const describeWith =
+    (what: string) =>
+    (join = 'or') =>
+      `${(join === 'or' ? anyOf : allOf)(verbs)} ${what}`;
+  const notes = verbs
+    .filter((verb) => verb !== verb.toLowerCase())
+    .map(
+      (verb) => `Verbs are case-sensitive, and real requests use lower case: "${verb}" is not "${verb.toLowerCase()}".`,
+    );
+  if (asked.resource.startsWith('/')) {
+    const path = asked.resource;
+    if (asked.namespace) notes.push('A path has no namespace, so only ClusterRoleBindings count.');
+    return {
+      requests: verbs.map((verb) => ({ verb, path })),
+      fields: { verbs, path },
+      describe: describeWith(path),
+      notes,
+    };
+  }
+
+  let vocabulary: ReturnType<typeof ruleVocabulary> | undefined;
+  const {
+    namespaced,
+    notes: readingNotes,
+    ...target
+  } = resolveResource(asked.resource, verbs, discovery, () => {
+    vocabulary ??= ruleVocabulary(snapshots());
+    return vocabulary;
+  });
+  const requests = verbs.map((verb) =>
+    asRealRequest({ verb, ...target, name, namespace: asked.namespace }, namespaced),
+  );
+  const namespace = requests.find((request) => request.namespace)?.namespace;
+  const objectName = requests.find((request) => request.name)?.name;
+  notes.push(...readingNotes);
+  if (asked.namespace && requests.some((request) => !request.namespace)) {
+    notes.push(
+      `${describeTarget(target)} are cluster-scoped, so RoleBindings do not count, whatever "kubectl auth can-i" says.`,
+    );
+  }
+  if (name && !target.subresource && verbs.includes('create')) {
+    notes.push(
+      'A POST carries no name, so a rule limited by name permits creation only by server-side apply, which also needs patch.',
+    );
+  }
+  if (name && verbs.includes('deletecollection'))
+    notes.push('A deletecollection carries no name, so the name does not count for it.');
+  const where = namespace || namespaced !== false ? describeScope(namespace) : '';
+  const what = [describeTarget(target), objectName && `named ${objectName}`, where].filter(Boolean).join(' ');
+  return { requests, fields: { verbs, ...target, name: objectName, namespace }, describe: describeWith(what), notes };
+}
+
+/** The part of a grant's rule that can ever apply: a RoleBinding grants no URL and almost nothing cluster-scoped. */
+export function withEffectiveRule(grant: Grant, discovery: readonly ApiResource[]) {
+  const {
+    rule,
+    binding: { namespace },
+  } = grant;
+  if (!takesEffect(grant)) return undefined;
+  if (!namespace) return { grant, rule };
+  const canApply = (path: string) =>
+    (rule.apiGroups ?? []).some((group) => {
+      const target = splitResource(path);
+      const served = discovery.find((known) => known.group === group && known.resource === target.resource);
+      const verbs = rule.verbs.includes('*') ? ['get', 'bind', 'use'] : rule.verbs;
+      return verbs.some((verb) => asRealRequest({ verb, group, ...target, namespace }, served?.namespaced).namespace);
+    });
+  const resources = (rule.resources ?? []).filter(canApply);
+  if (resources.length === 0) return undefined;
+  return { grant, rule: resources.length === rule.resources?.length ? rule : { ...rule, resources } };
+}

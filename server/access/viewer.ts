@@ -1,0 +1,12 @@
+import type { ClusterRecord } from '@/domain/history/cluster-record';
+import { FULL_SIGHT, type Sight } from '@/domain/rbac/sight';
+
+/** Who is asking. */
+export interface Viewer {
+  name: string;
+  /** Undefined hides the cluster altogether. */
+  sightOf(cluster: ClusterRecord): Promise<Sight | undefined>;
+}
+
+/** The user who started Rolecall, and could read its kubeconfig and its database anyway. */
+export const LOCAL_VIEWER: Viewer = { name: 'local', sightOf: async () => FULL_SIGHT };

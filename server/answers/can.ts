@@ -1,0 +1,107 @@
+import { unique, uniqueBy } from '@/domain/collections';
+import { toEvidence } from '@/domain/history/evidence';
+import type { canQuestion } from '@/domain/questions/can';
+import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
+import { authorize, type Decision } from '@/domain/rbac/authorizer';
+import { grantKey, isSuperuser } from '@/domain/rbac/grants';
+import { describeRef } from '@/domain/rbac/objects';
+import { type AccessRequest, namespaceOf } from '@/domain/rbac/rules';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import type { Identity } from '@/domain/rbac/subjects';
+import { allOf } from '@/domain/wording';
+import type { ClusterView } from '@/server/access/cluster-view';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { hasStatus } from '@/server/kube/errors';
+import { reportUnresolved, withSources } from './grants';
+import { canOrCould, isPartlyBlind, momentFields, sentenceAt } from './moment';
+import { askedPermission } from './permission';
+
+type Answer = AnswerOf<typeof canQuestion>;
+type Verdict = Decision & { request: AccessRequest };
+
+/** Other authorizers can allow or deny what RBAC does not, and only the API server knows. */
+async function secondOpinion(view: ClusterView, identity: Identity, verdicts: Verdict[]) {
+  if (verdicts.some(({ request }) => namespaceOf(request) === ANY_NAMESPACE)) return { notes: [] };
+  try {
+    const reviews = await Promise.all(verdicts.map(({ request }) => view.askApiServer(identity, request)));
+    if (!reviews.every((review) => review !== undefined)) return { notes: [] };
+    const dissent = reviews.find(({ allowed }, index) => allowed !== verdicts[index]?.allowed);
+    const apiServer: Answer['apiServer'] = {
+      allowed: reviews.every(({ allowed }) => allowed),
+      agrees: !dissent,
+      reason: (dissent ?? reviews[0])?.reason,
+    };
+    return { apiServer, dissent, notes: [] };
+  } catch (error) {
+    const cause = hasStatus(error, 403)
+      ? 'Rolecall’s credentials may not create SubjectAccessReviews'
+      : 'it did not answer';
+    return { notes: [`The API server’s own verdict is missing (${cause}), so other authorizers are not counted.`] };
+  }
+}
+
+export async function answerCan(viewpoint: Viewpoint, parameters: ParametersOf<typeof canQuestion>): Promise<Answer> {
+  const view = await viewpoint.cluster(parameters.cluster);
+  const { permission, moment, notes } = await askedPermission(view, parameters);
+  const { snapshot } = moment;
+  const { subject } = parameters;
+  const identity = snapshot.identityOf(subject, parameters.groups);
+  const verdicts = permission.requests.map((request) => ({ request, ...authorize(snapshot, identity, request) }));
+  const refused = verdicts.filter((verdict) => !verdict.allowed);
+  const allowed = refused.length === 0 ? true : isPartlyBlind(moment) ? null : false;
+  const grants = uniqueBy(
+    verdicts.flatMap((verdict) => verdict.grants),
+    grantKey,
+  );
+  const onlyNames = refused[0]?.onlyNames?.filter((name) =>
+    refused.every((verdict) => verdict.onlyNames?.includes(name)),
+  );
+  const missing = reportUnresolved(
+    verdicts.flatMap((verdict) => verdict.unresolved),
+    moment.limits.length === 0,
+  );
+  const opinion = moment.isPast ? { notes: [] } : await secondOpinion(view, identity, verdicts);
+
+  const who = describeRef(subject);
+  const what = permission.describe('and');
+  const held = verdicts.filter((verdict) => verdict.allowed).map(({ request }) => request.verb);
+  const bindings = allOf(unique(grants.map(({ binding }) => describeRef(binding))), 2);
+  const except = onlyNames?.length
+    ? `, except for ${allOf(onlyNames, 3)}`
+    : held.length > 0
+      ? `, only ${allOf(held)}`
+      : '';
+  let finding = `no: ${who} ${moment.isPast ? 'could not' : 'cannot'} ${what}${except}`;
+  if (allowed)
+    finding = `yes: ${who} ${canOrCould(moment)} ${what}, ${isSuperuser(identity) ? 'as a member of system:masters' : `through ${bindings}`}`;
+  if (allowed === null) finding = `unknown: no binding that is known here lets ${who} ${what}`;
+
+  const limits = [...moment.limits];
+  if (opinion.dissent) {
+    const verdict = opinion.dissent.allowed ? 'allows' : 'refuses';
+    finding = `the API server ${verdict} it, although RBAC alone says ${finding}`;
+    const reason = opinion.dissent.reason ? ` Its reason: ${opinion.dissent.reason}` : '';
+    limits.push({
+      note: `The API server disagrees: another authorizer ${verdict} this, or RBAC changed a moment ago.${reason}`,
+    });
+  }
+  if (!allowed && subject.kind === 'User' && !parameters.groups) {
+    notes.push(
+      'Kubernetes does not store a user’s groups. If the login provider gives this user any, add them under "groups".',
+    );
+  }
+  return {
+    summary: sentenceAt(moment, finding),
+    evidence: toEvidence(limits, [...notes, ...missing.notes, ...opinion.notes]),
+    ...momentFields(view, moment),
+    allowed,
+    grants: grants.map((grant) => withSources(snapshot, grant)),
+    onlyNames: onlyNames?.length ? onlyNames : undefined,
+    verbs: verdicts.map((verdict) => ({ verb: verdict.request.verb, allowed: verdict.allowed })),
+    subject,
+    groups: [...identity.groups],
+    permission: permission.fields,
+    unresolved: missing.unresolved,
+    apiServer: opinion.apiServer,
+  };
+}

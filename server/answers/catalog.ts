@@ -1,0 +1,49 @@
+import type * as z from 'zod';
+import { canQuestion } from '@/domain/questions/can';
+import { changesQuestion } from '@/domain/questions/changes';
+import { clustersQuestion } from '@/domain/questions/clusters';
+import { completionsQuestion } from '@/domain/questions/completions';
+import { objectQuestion } from '@/domain/questions/object';
+import { objectsQuestion } from '@/domain/questions/objects';
+import { overviewQuestion } from '@/domain/questions/overview';
+import { parseQuery, type Query, type Question } from '@/domain/questions/question';
+import { subjectQuestion } from '@/domain/questions/subject';
+import { whoCanQuestion } from '@/domain/questions/who-can';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { answerCan } from './can';
+import { answerChanges } from './changes';
+import { answerClusters } from './clusters';
+import { answerCompletions } from './completions';
+import { answerObject } from './object';
+import { answerObjects } from './objects';
+import { answerOverview } from './overview';
+import { answerSubject } from './subject';
+import { answerWhoCan } from './who-can';
+
+const pair = <Parameters extends z.ZodObject, Answer extends z.ZodType>(
+  question: Question<Parameters, Answer>,
+  answer: (viewpoint: Viewpoint, parameters: z.output<Parameters>) => Promise<z.output<Answer>>,
+) =>
+  [
+    question.name,
+    (viewpoint: Viewpoint, query: Query) => answer(viewpoint, parseQuery(question.parameters, query)),
+  ] as const;
+
+const ANSWERS = new Map<string, (viewpoint: Viewpoint, query: Query) => Promise<object>>([
+  pair(whoCanQuestion, answerWhoCan),
+  pair(canQuestion, answerCan),
+  pair(subjectQuestion, answerSubject),
+  pair(changesQuestion, answerChanges),
+  pair(objectQuestion, answerObject),
+  pair(objectsQuestion, answerObjects),
+  pair(overviewQuestion, answerOverview),
+  pair(clustersQuestion, answerClusters),
+  pair(completionsQuestion, answerCompletions),
+]);
+
+/** The one way in, for routes and commands alike. */
+export async function ask(viewpoint: Viewpoint, question: Question, query: Query): Promise<object> {
+  const answer = ANSWERS.get(question.name);
+  if (!answer) throw new Error(`The question ${question.name} is declared but has no answer.`);
+  return answer(viewpoint, query);
+}

@@ -1,0 +1,123 @@
+import { setImmediate } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import type { Gap } from '@/domain/history/coverage';
+import { type Effect, effectOf, mayAlterAccess, noEffect, reachOf, type Transition } from '@/domain/history/effect';
+import { isInferred, type Revision, stateAfter } from '@/domain/history/revision';
+import { formatInstant, type Instant } from '@/domain/history/time';
+import type { Change, RevisionItem } from '@/domain/questions/change';
+import { nestedAggregatesOf } from '@/domain/rbac/aggregation';
+import { isBinding, roleRefOf } from '@/domain/rbac/objects';
+import type { Sight } from '@/domain/rbac/sight';
+import { subjectsOf } from '@/domain/rbac/subjects';
+import type { ClusterView } from '@/server/access/cluster-view';
+
+const MOST_SUBJECTS = 50;
+const MOST_BINDINGS = 20;
+/** The aggregation controller follows within milliseconds, unless it is restarting. */
+const AGGREGATION_DELAY_MS = 60_000;
+const ITEMS_BETWEEN_YIELDS = 50;
+
+export const gapItem = ({ since, until, kinds }: Gap) => ({
+  since: formatInstant(since),
+  until: until === Infinity ? undefined : formatInstant(until),
+  kinds,
+});
+
+export const revisionItem = (revision: Revision): RevisionItem => ({
+  seq: revision.seq,
+  type: revision.type,
+  uid: revision.object.metadata.uid,
+  resourceVersion: revision.object.metadata.resourceVersion ?? '',
+  at: formatInstant(revision.at),
+  notBefore: revision.notBefore === undefined ? undefined : formatInstant(revision.notBefore),
+  source: revision.source,
+  inferred: isInferred(revision),
+  baseline: revision.baseline ?? false,
+  manager: revision.manager,
+});
+
+export const effectFieldsOf = ({ summary, access }: Effect) => ({
+  summary,
+  access: access.slice(0, MOST_SUBJECTS).map(({ subject, gained, lost }) => ({
+    subject,
+    gained: gained.slice(0, MOST_BINDINGS),
+    lost: lost.slice(0, MOST_BINDINGS),
+  })),
+  affected: access.length,
+});
+
+/** The effect of a transition, with everything else as it stood at `at`. */
+export async function effectAt(view: ClusterView, transition: Transition, at: Instant): Promise<Effect> {
+  if (!mayAlterAccess(transition)) return noEffect(transition);
+  return effectOf(await view.snapshotAt(at, reachOf(transition.ref)), transition);
+}
+
+export async function transitionOf(view: ClusterView, revision: Revision): Promise<Transition> {
+  const { ref, type, object } = revision;
+  if (type !== 'updated') return type === 'created' ? { ref, after: object } : { ref, before: object };
+  return { ref, before: stateAfter(await view.history.previous(revision)), after: object };
+}
+
+/** For the controller's rewrite of an aggregate, the latest edit of a role that feeds it, or fed it. */
+export async function aggregationCause(view: ClusterView, revision: Revision, { before, after }: Transition) {
+  if (before?.kind !== 'ClusterRole' || after?.kind !== 'ClusterRole' || !after.aggregationRule) return undefined;
+  const differs = (field: 'rules' | 'aggregationRule') =>
+    JSON.stringify(before[field]) !== JSON.stringify(after[field]);
+  if (!differs('rules') || differs('aggregationRule')) return undefined;
+  const clusterRoles = (await view.snapshotAt(revision.at, [])).all('ClusterRole');
+  const filter = { kinds: ['ClusterRole'] as const, namespace: '', changesOnly: true, before: revision };
+  for (const earlier of await view.history.list({ ...filter, since: revision.at - AGGREGATION_DELAY_MS }, 50)) {
+    const edit = await transitionOf(view, earlier);
+    const feeds = [edit.before, edit.after].some(
+      (role) =>
+        role?.kind === 'ClusterRole' &&
+        !role.aggregationRule &&
+        nestedAggregatesOf(role, clusterRoles).some(({ metadata }) => metadata.name === after.metadata.name),
+    );
+    if (feeds && mayAlterAccess(edit)) return earlier;
+  }
+  return undefined;
+}
+
+async function buildChange(view: ClusterView, revision: Revision): Promise<Change> {
+  const { object, ref } = revision;
+  const transition = await transitionOf(view, revision);
+  const isFirstKnown = revision.baseline || (revision.type === 'updated' && !transition.before);
+  const effect = isFirstKnown
+    ? { summary: 'The state before this is not recorded.', access: [] }
+    : await effectAt(view, transition, revision.at);
+  const cause = await aggregationCause(view, revision, transition);
+  return {
+    ...revisionItem(revision),
+    cluster: view.name,
+    object: ref,
+    ...effectFieldsOf(effect),
+    ...(isBinding(object) && { role: roleRefOf(object), subjects: subjectsOf(object) }),
+    causedBy: cause && { seq: cause.seq, object: cause.ref },
+  };
+}
+
+// Every open page and stream asks for the same few changes.
+const caches = new WeakMap<object, WeakMap<Sight, LRUCache<number, Promise<Change>>>>();
+
+export function changeItem(view: ClusterView, revision: Revision): Promise<Change> {
+  const bySight = caches.get(view.pastVersion) ?? new WeakMap();
+  const cache = bySight.get(view.sight) ?? new LRUCache<number, Promise<Change>>({ max: 1000 });
+  caches.set(view.pastVersion, bySight.set(view.sight, cache));
+  let change = cache.get(revision.seq);
+  if (!change) {
+    change = buildChange(view, revision);
+    cache.set(revision.seq, change);
+    change.catch(() => cache.delete(revision.seq));
+  }
+  return change;
+}
+
+export async function changeItems(view: ClusterView, revisions: readonly Revision[]): Promise<Change[]> {
+  const items: Change[] = [];
+  for (const revision of revisions) {
+    items.push(await changeItem(view, revision));
+    if (items.length % ITEMS_BETWEEN_YIELDS === 0) await setImmediate();
+  }
+  return items;
+}

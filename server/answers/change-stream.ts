@@ -1,0 +1,120 @@
+import { once } from 'node:events';
+import { setTimeout } from 'node:timers/promises';
+import type * as z from 'zod';
+import type { Revision } from '@/domain/history/revision';
+import { Problem } from '@/domain/problem';
+import type { Change } from '@/domain/questions/change';
+import type { watchParameters } from '@/domain/questions/changes';
+import { ACCESS_KINDS } from '@/domain/rbac/kinds';
+import type { ClusterView } from '@/server/access/cluster-view';
+import type { Viewer } from '@/server/access/viewer';
+import { type Sources, Viewpoint } from '@/server/access/viewpoint';
+import type { Tail } from '@/server/store/tail';
+import { changeItem } from './change-items';
+
+type Parameters = z.output<typeof watchParameters>;
+
+export type StreamEvent =
+  /** `id` is absent during the initial state, which cannot be resumed halfway. */
+  | { event: 'message'; id?: number; change: Change }
+  | { event: 'synced'; id: number }
+  | { event: 'changed' | 'heartbeat' };
+
+/** Well under the idle timeout of common proxies. */
+const HEARTBEAT_MS = 10_000;
+/** A page refetches on each signal, so a hot loop must not make it do so on each write. */
+const SIGNAL_SPACING_MS = 300;
+
+/** Resolves to false if the time passed, or the stream ended, with nothing stored. */
+async function advanced(tail: Tail, ended: AbortSignal): Promise<boolean> {
+  const wait = new AbortController();
+  const stop = () => wait.abort();
+  const timer = globalThis.setTimeout(stop, HEARTBEAT_MS);
+  ended.addEventListener('abort', stop);
+  const result =
+    !ended.aborted &&
+    (await once(tail, 'advance', { signal: wait.signal }).then(
+      () => true,
+      () => false,
+    ));
+  clearTimeout(timer);
+  ended.removeEventListener('abort', stop);
+  return result;
+}
+
+const isWanted = ({ ref }: Revision, { kind = [...ACCESS_KINDS], namespace }: Parameters) =>
+  kind.includes(ref.kind) && (!namespace || ref.namespace === namespace);
+
+/** Older evidence that is imported later is history, not news, and would set a mirror back. */
+const isNews = (view: ClusterView, revision: Revision) =>
+  ['watched', 'listed'].includes(revision.source) || view.isLatest(revision);
+
+/**
+ * Changes in the order of storing. Nothing is queued for a client: each reads the log at its own pace. Views are
+ * taken afresh for every batch, so the stream follows the viewer's rights.
+ */
+export async function openChangeStream(viewer: Viewer, sources: Sources, parameters: Parameters, ended: AbortSignal) {
+  const { tail } = sources;
+  const viewpoint = await Viewpoint.of(viewer, sources);
+  const currentViews = async () =>
+    parameters.cluster ? [await viewpoint.cluster(parameters.cluster)] : viewpoint.clusters();
+  await currentViews();
+  let cursor = parameters.after ?? tail.position.seq;
+  if (cursor > tail.position.seq) {
+    throw new Problem(
+      410,
+      'Cursor unknown',
+      `This record ends at seq ${tail.position.seq}, before ${cursor}. Start again without a cursor.`,
+    );
+  }
+
+  async function* initialState(): AsyncGenerator<StreamEvent> {
+    for (const view of await currentViews()) {
+      for (const head of await view.heads()) {
+        if (head.type === 'deleted' || head.seq > cursor || !isWanted(head, parameters)) continue;
+        yield { event: 'message', change: await changeItem(view, { ...head, type: 'created', baseline: true }) };
+      }
+    }
+  }
+
+  async function* changes(): AsyncGenerator<StreamEvent> {
+    if (parameters.initial && parameters.after === undefined) yield* initialState();
+    yield { event: 'synced', id: cursor };
+    let sentAt = Date.now();
+    while (!ended.aborted) {
+      if (cursor >= tail.position.seq) await advanced(tail, ended);
+      const { revisions, upTo } = await tail.readAfter(cursor);
+      const views = new Map((await currentViews()).map((view) => [view.name, view]));
+      for (const revision of revisions) {
+        const view = views.get(revision.cluster);
+        if (!view?.sees(revision.ref, revision.at) || !isWanted(revision, parameters) || !isNews(view, revision))
+          continue;
+        yield { event: 'message', id: revision.seq, change: await changeItem(view, revision) };
+        sentAt = Date.now();
+      }
+      cursor = upTo;
+      if (Date.now() - sentAt >= HEARTBEAT_MS - 100) {
+        yield { event: 'heartbeat' };
+        sentAt = Date.now();
+      }
+    }
+  }
+
+  async function* signals(): AsyncGenerator<StreamEvent> {
+    // A recorder that dies stores nothing, so its lapsing lease has to count as a change.
+    const stateOf = () =>
+      JSON.stringify([tail.position, tail.records.map(({ leaseUntil }) => leaseUntil > Date.now())]);
+    let told = stateOf();
+    yield { event: 'heartbeat' };
+    while (!ended.aborted) {
+      if (stateOf() === told) await advanced(tail, ended);
+      await currentViews();
+      const state = stateOf();
+      yield { event: state === told ? 'heartbeat' : 'changed' };
+      told = state;
+      await setTimeout(SIGNAL_SPACING_MS);
+    }
+  }
+
+  return parameters.signals ? signals() : changes();
+}

@@ -1,0 +1,97 @@
+import { watchedSince } from '@/domain/history/cluster-record';
+import { type Interval, overlaps } from '@/domain/history/coverage';
+import { toEvidence } from '@/domain/history/evidence';
+import { endOfMillisecond, formatInstant, type Instant } from '@/domain/history/time';
+import { badParameter } from '@/domain/problem';
+import type { changesQuestion } from '@/domain/questions/changes';
+import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
+import { ACCESS_KINDS, KINDS } from '@/domain/rbac/kinds';
+import { describeRef } from '@/domain/rbac/objects';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import { count } from '@/domain/wording';
+import type { ClusterView } from '@/server/access/cluster-view';
+import type { HistoryFilter } from '@/server/access/history-view';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { changeItems, gapItem } from './change-items';
+import { historyPageOf, positionOf } from './paging';
+import { changesOfSubject } from './subject-changes';
+
+type Parameters = ParametersOf<typeof changesQuestion>;
+
+const MOST_GAPS = 100;
+
+/** The asked window. `at` ends it, unless `until` does. */
+export function windowOf({ since, until, at }: { since?: Instant; until?: Instant; at?: Instant }): Partial<Interval> {
+  const end = until ?? at;
+  if (since !== undefined && end !== undefined && since > end)
+    throw badParameter('since', 'it is later than the end of the window.');
+  return { since, until: end === undefined ? undefined : endOfMillisecond(end) };
+}
+
+export const gapItemsIn = (
+  view: ClusterView,
+  kinds: HistoryFilter['kinds'] & {},
+  { since = 0, until = Infinity }: Partial<Interval>,
+) =>
+  view
+    .gaps(kinds)
+    .filter((gap) => overlaps(gap, { since, until }))
+    .slice(-MOST_GAPS)
+    .map(gapItem);
+
+async function findChanges(view: ClusterView, filter: HistoryFilter, { subject, cursor, limit }: Parameters) {
+  const before = positionOf(cursor);
+  if (!subject) {
+    return {
+      revisions: await view.history.list({ ...filter, before }, limit + 1),
+      total: await view.history.count(filter),
+      limits: [],
+    };
+  }
+  const { revisions, limits } = await changesOfSubject(view, filter, subject);
+  const later = revisions.filter(({ at, seq }) => !before || at < before.at || (at === before.at && seq < before.seq));
+  return { revisions: later, total: revisions.length, limits };
+}
+
+export async function answerChanges(
+  viewpoint: Viewpoint,
+  parameters: Parameters,
+): Promise<AnswerOf<typeof changesQuestion>> {
+  const { namespace, name, manager, type, subject } = parameters;
+  const view = await viewpoint.cluster(parameters.cluster);
+  const kinds = parameters.kind ?? ACCESS_KINDS.filter((kind) => !namespace || KINDS[kind].namespaced);
+  const window = windowOf(parameters);
+  const found = await findChanges(
+    view,
+    { kinds, namespace, name, manager, type, changesOnly: true, ...window },
+    parameters,
+  );
+  const page = historyPageOf(found.revisions, parameters.limit);
+  const limits = [...view.limitsDuring({ kinds, namespace: namespace ?? ANY_NAMESPACE }, window), ...found.limits];
+
+  const since = window.since ?? watchedSince(view.record, kinds);
+  const phrases = [
+    found.total === 0 ? 'No changes' : count(found.total, 'change'),
+    name && `to ${name}`,
+    namespace && `in ${namespace}`,
+    subject && `concerning ${describeRef(subject)}`,
+    manager && `by ${manager}`,
+    found.total === 1 ? 'was recorded' : 'were recorded',
+    since !== undefined && since <= (window.until ?? Infinity) && `since ${formatInstant(since)}`,
+    window.until !== undefined && `up to ${formatInstant(window.until)}`,
+  ];
+  const remarks = namespace
+    ? [
+        'Changes to ClusterRoles and ClusterRoleBindings also bear on this namespace. They show without the namespace filter.',
+      ]
+    : [];
+  return {
+    summary: `${phrases.filter(Boolean).join(' ')}${limits.length > 0 ? '; the record is incomplete' : ''}.`,
+    evidence: toEvidence(limits, remarks),
+    items: await changeItems(view, page.items),
+    total: found.total,
+    next: page.next,
+    cluster: view.name,
+    gaps: gapItemsIn(view, kinds, window),
+  };
+}

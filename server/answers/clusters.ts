@@ -1,0 +1,68 @@
+import { clusterState, expectedKinds, wasWatched, watchedSince, watchState } from '@/domain/history/cluster-record';
+import { limitsAt, toEvidence } from '@/domain/history/evidence';
+import { formatInstant, type Instant } from '@/domain/history/time';
+import type { ClusterItem, clustersQuestion } from '@/domain/questions/clusters';
+import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
+import { ACCESS_KINDS, ALL_KINDS, RBAC_KINDS } from '@/domain/rbac/kinds';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import { count, plural } from '@/domain/wording';
+import type { ClusterView } from '@/server/access/cluster-view';
+import { NO_CLUSTER, type Viewpoint } from '@/server/access/viewpoint';
+import { gapItemsIn } from './changes';
+import { pageOf } from './paging';
+
+const formatIfAny = (at: Instant | undefined) => (at === undefined ? undefined : formatInstant(at));
+
+export const presentLimitsOf = ({ record, sight, now }: ClusterView) =>
+  limitsAt(record, sight, { kinds: ACCESS_KINDS, namespace: ANY_NAMESPACE }, undefined, now);
+
+export function clusterItem(view: ClusterView): ClusterItem {
+  const { record, now } = view;
+  const snapshot = view.present();
+  const state = clusterState(record, now);
+  const expected = expectedKinds(record);
+  const kinds = ALL_KINDS.map((kind): ClusterItem['kinds'][number] => {
+    if (!wasWatched(record)) return { kind, state: 'imported', objects: snapshot.count(kind) };
+    if (!expected.includes(kind)) return { kind, state: 'unserved', objects: null };
+    const since = watchedSince(record, [kind]);
+    return {
+      kind,
+      state: watchState(record, kind, now),
+      objects: since === undefined ? null : snapshot.count(kind),
+      recordedSince: formatIfAny(since),
+      problem: record.watches[kind]?.problem,
+    };
+  });
+  const ends = RBAC_KINDS.flatMap((kind) => record.watches[kind]?.covered.at(-1)?.until ?? []);
+  return {
+    name: view.name,
+    state,
+    server: record.server,
+    problem: state === 'stopped' ? undefined : kinds.find(({ problem }) => problem)?.problem,
+    recordedSince: formatIfAny(watchedSince(record)),
+    recordedUntil: state === 'live' || ends.length === 0 ? undefined : formatInstant(Math.min(...ends)),
+    kinds,
+    gaps: gapItemsIn(view, ACCESS_KINDS, {}),
+  };
+}
+
+export async function answerClusters(
+  viewpoint: Viewpoint,
+  parameters: ParametersOf<typeof clustersQuestion>,
+): Promise<AnswerOf<typeof clustersQuestion>> {
+  const views = parameters.cluster ? [await viewpoint.cluster(parameters.cluster)] : await viewpoint.clusters();
+  const page = pageOf(views, parameters);
+  const live = views.filter(({ record, now }) => clusterState(record, now) === 'live').length;
+  const limits = page.items.flatMap((view) =>
+    presentLimitsOf(view).map(({ note }) => ({ note: `${view.name}: ${note}` })),
+  );
+  return {
+    summary:
+      views.length === 0
+        ? 'No cluster is recorded.'
+        : `${count(views.length, 'cluster')} ${plural(views.length, 'is', 'are')} recorded, and ${live || 'none'} ${live > 1 ? 'are' : 'is'} live.`,
+    evidence: toEvidence(limits, views.length === 0 ? [NO_CLUSTER] : []),
+    ...page,
+    items: page.items.map(clusterItem),
+  };
+}

@@ -1,0 +1,103 @@
+import { toEvidence } from '@/domain/history/evidence';
+import type { completionsQuestion } from '@/domain/questions/completions';
+import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
+import { ruleVocabulary } from '@/domain/rbac/rule-vocabulary';
+import { describeTarget } from '@/domain/rbac/rules';
+import { ANY_NAMESPACE, type Snapshot } from '@/domain/rbac/snapshot';
+import { isBuiltInSubject, type Subject, subjectKey, subjectsOf } from '@/domain/rbac/subjects';
+import { compareText, count, plural } from '@/domain/wording';
+import type { ClusterView } from '@/server/access/cluster-view';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { presentLimitsOf } from './clusters';
+import { pageOf } from './paging';
+
+type Parameters = ParametersOf<typeof completionsQuestion>;
+type Answer = AnswerOf<typeof completionsQuestion>;
+type Option = Answer['items'][number];
+
+const VERBS =
+  'get list watch create update patch delete deletecollection bind escalate impersonate use approve sign *'.split(' ');
+
+const options = (values: Iterable<string>, detail?: string): Option[] =>
+  [...new Set(values)].sort(compareText).map((value) => ({ value, detail }));
+
+function resourceOptions(view: ClusterView, snapshot: Snapshot): Option[] {
+  const { resources, paths } = ruleVocabulary([snapshot]);
+  return [
+    ...view.discovery.map((served) => ({
+      value: describeTarget(served),
+      detail: [served.kind, ...(served.shortNames ?? [])].join(', '),
+    })),
+    ...view.discovery.flatMap((served) =>
+      served.subresources.map((subresource) => ({ value: describeTarget({ ...served, subresource }) })),
+    ),
+    ...options(resources.map(describeTarget), 'only in rules'),
+    ...options(paths, 'path'),
+  ];
+}
+
+function subjectOptions(snapshot: Snapshot): Option[] {
+  const subjects: Subject[] = [
+    ...snapshot.scopesFor(ANY_NAMESPACE).flatMap((scope) => scope.bindings().flatMap(subjectsOf)),
+    ...snapshot
+      .all('Group')
+      .flatMap(({ metadata: { name } }): Subject[] => [{ kind: 'Group', name }, ...(snapshot.membersOf(name) ?? [])]),
+    ...snapshot
+      .all('ServiceAccount')
+      .map(({ metadata: { name, namespace } }): Subject => ({ kind: 'ServiceAccount', name, namespace })),
+  ];
+  return [
+    ...options(subjects.filter((subject) => !isBuiltInSubject(subject)).map(subjectKey)),
+    ...options(subjects.filter(isBuiltInSubject).map(subjectKey), 'built in'),
+  ];
+}
+
+async function optionsFor(field: Parameters['field'], view: ClusterView): Promise<Option[]> {
+  const snapshot = view.present();
+  switch (field) {
+    case 'verb':
+      return [...VERBS.map((value) => ({ value })), ...options(ruleVocabulary([snapshot]).verbs)];
+    case 'resource':
+      return resourceOptions(view, snapshot);
+    case 'namespace':
+      return options([...snapshot.namespaces(), ...snapshot.all('Namespace').map(({ metadata }) => metadata.name)]);
+    case 'subject':
+      return subjectOptions(snapshot);
+    case 'role':
+      return options(snapshot.all('ClusterRole').map(({ metadata }) => metadata.name));
+    case 'manager':
+      return options(
+        (await view.heads()).flatMap(({ object }) =>
+          (object.metadata.managedFields ?? []).flatMap(({ manager }) => manager ?? []),
+        ),
+      );
+  }
+}
+
+/** Lower is better: the whole value or a short name, a start, the start of a part, then anywhere. */
+function rank({ value, detail = '' }: Option, typed: string): number | undefined {
+  const text = value.toLowerCase();
+  if (text === typed || detail.toLowerCase().split(', ').includes(typed)) return 0;
+  if (text.startsWith(typed)) return 1;
+  if (text.includes(`/${typed}`)) return 2;
+  return text.includes(typed) ? 3 : undefined;
+}
+
+export async function answerCompletions(viewpoint: Viewpoint, parameters: Parameters): Promise<Answer> {
+  const view = await viewpoint.cluster(parameters.cluster);
+  const typed = parameters.q?.trim().toLowerCase();
+  const seen = new Set<string>();
+  const all = (await optionsFor(parameters.field, view)).filter(({ value }) => !seen.has(value) && seen.add(value));
+  const matches = typed
+    ? all
+        .map((option) => ({ option, place: rank(option, typed) }))
+        .filter(({ place }) => place !== undefined)
+        .sort((a, b) => (a.place ?? 0) - (b.place ?? 0))
+        .map(({ option }) => option)
+    : all;
+  return {
+    summary: `${count(matches.length, 'value')} ${plural(matches.length, 'matches', 'match')}.`,
+    evidence: toEvidence(presentLimitsOf(view)),
+    ...pageOf(matches, parameters),
+  };
+}

@@ -1,0 +1,42 @@
+import { getOrAdd, uniqueBy } from '@/domain/collections';
+import { nestedSourcesOf } from '@/domain/rbac/aggregation';
+import type { Grant, UnresolvedBinding } from '@/domain/rbac/grants';
+import { describeRef, type ObjectRef, type PolicyRule, type Role, refKey, refOf } from '@/domain/rbac/objects';
+import type { Scope } from '@/domain/rbac/scope';
+import type { Snapshot } from '@/domain/rbac/snapshot';
+import { allOf, count, plural } from '@/domain/wording';
+
+const MOST_UNRESOLVED = 100;
+
+const sourcesByScope = new WeakMap<Scope, Map<Role, Map<PolicyRule, ObjectRef[]>>>();
+
+function sourcesOfRules(aggregate: Role, scope: Scope): Map<PolicyRule, ObjectRef[]> {
+  const byRule = new Map<string, ObjectRef[]>();
+  for (const source of nestedSourcesOf(aggregate, scope.all('ClusterRole'))) {
+    if (source.aggregationRule) continue;
+    for (const rule of source.rules ?? []) getOrAdd(byRule, JSON.stringify(rule), () => []).push(refOf(source));
+  }
+  return new Map((aggregate.rules ?? []).map((rule) => [rule, byRule.get(JSON.stringify(rule)) ?? []]));
+}
+
+/** Adds the last link of the chain: the ClusterRoles from which an aggregate took the rule. */
+export function withSources(snapshot: Snapshot, grant: Grant): Grant & { aggregatedFrom?: ObjectRef[] } {
+  const scope = snapshot.scope();
+  const role = grant.role.kind === 'ClusterRole' ? scope.get('ClusterRole', grant.role.name) : undefined;
+  if (!role?.aggregationRule) return grant;
+  const known = sourcesByScope.get(scope) ?? new Map<Role, Map<PolicyRule, ObjectRef[]>>();
+  sourcesByScope.set(scope, known);
+  const aggregatedFrom = getOrAdd(known, role, () => sourcesOfRules(role, scope)).get(grant.rule);
+  return aggregatedFrom?.length ? { ...grant, aggregatedFrom } : grant;
+}
+
+/** The `unresolved` field of an answer, and its note. */
+export function reportUnresolved(found: readonly UnresolvedBinding[], areRolesKnown: boolean) {
+  const all = uniqueBy(found, ({ binding }) => refKey(binding));
+  const roles = allOf([...new Set(all.map(({ role }) => describeRef(role)))], 3);
+  const bindings = `${count(all.length, 'binding')} ${plural(all.length, 'refers', 'refer')}`;
+  const note = areRolesKnown
+    ? `${bindings} to a role that does not exist, which grants nothing: ${roles}.`
+    : `${bindings} to a role whose rules are not known here, and may grant more: ${roles}.`;
+  return { unresolved: all.slice(0, MOST_UNRESOLVED), notes: all.length > 0 ? [note] : [] };
+}

@@ -1,0 +1,42 @@
+import { createdAt, managerWrites } from '@/domain/history/managed-fields';
+import type { Revision } from '@/domain/history/revision';
+import { formatInstant } from '@/domain/history/time';
+import type { objectQuestion } from '@/domain/questions/object';
+import type { AnswerOf } from '@/domain/questions/question';
+import { aggregates, sourcesOf } from '@/domain/rbac/aggregation';
+import { isBinding, isRole, type KubeObject, refOf, roleRefOf } from '@/domain/rbac/objects';
+import type { Snapshot } from '@/domain/rbac/snapshot';
+
+type Answer = AnswerOf<typeof objectQuestion>;
+
+const MOST_RELATED = 100;
+
+export function relatedTo(object: KubeObject, snapshot: Snapshot): Answer['related'] {
+  if (isBinding(object)) return [{ relation: 'role', object: roleRefOf(object) }];
+  if (!isRole(object)) return [];
+  const clusterRoles = snapshot.all('ClusterRole');
+  const as = (relation: Answer['related'][number]['relation'], objects: KubeObject[]) =>
+    objects.slice(0, MOST_RELATED).map((other) => ({ relation, object: refOf(other) }));
+  return [
+    ...as('aggregates', sourcesOf(object, clusterRoles)),
+    ...as(
+      'aggregated-into',
+      clusterRoles.filter((other) => aggregates(other, object)),
+    ),
+    ...as('binding', snapshot.bindingsTo(refOf(object))),
+  ];
+}
+
+/** What the first known state tells of writes that were not recorded. */
+export function writesBefore(first: Revision): Answer['earlierWrites'] {
+  if (first.type === 'created' && first.source !== 'listed' && !first.baseline) return [];
+  const born = createdAt(first.object);
+  const writes = managerWrites(first.object).map(({ manager, at }, index) => ({
+    type: index === 0 && at === born ? ('created' as const) : ('updated' as const),
+    manager,
+    at: formatInstant(at),
+  }));
+  return born === undefined || writes[0]?.type === 'created'
+    ? writes
+    : [{ type: 'created', at: formatInstant(born) }, ...writes];
+}

@@ -1,0 +1,85 @@
+import { toEvidence } from '@/domain/history/evidence';
+import { lastKnownWrite } from '@/domain/history/managed-fields';
+import type { Revision } from '@/domain/history/revision';
+import { formatInstant } from '@/domain/history/time';
+import type { objectsQuestion } from '@/domain/questions/objects';
+import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
+import { KINDS, RBAC_KINDS } from '@/domain/rbac/kinds';
+import { isBinding, isBuiltInObject, isRole, roleRefOf } from '@/domain/rbac/objects';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import { subjectsOf } from '@/domain/rbac/subjects';
+import { compareText, count, plural } from '@/domain/wording';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { momentFields, sentenceAt } from './moment';
+import { pageOf } from './paging';
+
+type Parameters = ParametersOf<typeof objectsQuestion>;
+type Answer = AnswerOf<typeof objectsQuestion>;
+type Order = (a: Revision, b: Revision) => number;
+
+const byName: Order = ({ ref: a }, { ref: b }) =>
+  compareText(a.name, b.name) || compareText(a.namespace ?? '', b.namespace ?? '') || compareText(a.kind, b.kind);
+
+const ORDERS: Record<'name' | 'lastWrite' | 'manager', Order> = {
+  name: byName,
+  lastWrite: (a, b) => a.at - b.at,
+  manager: (a, b) => compareText(a.manager ?? '', b.manager ?? ''),
+};
+
+function sorted(heads: Revision[], sort: Parameters['sort']): Revision[] {
+  const key = sort.replace('-', '') as keyof typeof ORDERS;
+  const direction = sort.startsWith('-') ? -1 : 1;
+  heads.sort((a, b) => direction * ORDERS[key](a, b) || byName(a, b));
+  if (key !== 'name') return heads;
+  return [
+    ...heads.filter(({ object }) => !isBuiltInObject(object)),
+    ...heads.filter(({ object }) => isBuiltInObject(object)),
+  ];
+}
+
+function objectItem({ ref, type, object, at, manager, baseline }: Revision): Answer['items'][number] {
+  const lastWrite = baseline ? lastKnownWrite(object) : at;
+  return {
+    ...ref,
+    deleted: type === 'deleted',
+    lastWrite: lastWrite === undefined ? undefined : formatInstant(lastWrite),
+    manager,
+    builtIn: isBuiltInObject(object),
+    ...(isBinding(object) && { role: roleRefOf(object), subjects: subjectsOf(object) }),
+    ...(isRole(object) && { rules: object.rules?.length ?? 0 }),
+  };
+}
+
+export async function answerObjects(viewpoint: Viewpoint, parameters: Parameters): Promise<Answer> {
+  const { namespace, name, manager, state } = parameters;
+  const view = await viewpoint.cluster(parameters.cluster);
+  const kinds = parameters.kind ?? RBAC_KINDS.filter((kind) => !namespace || KINDS[kind].namespaced);
+  const moment = await view.moment(parameters.at, namespace ?? ANY_NAMESPACE, kinds);
+  const { seq } = view;
+  const heads = moment.isRecorded ? await view.heads(moment.isPast ? moment.at : undefined) : [];
+  const words = parameters.q?.toLowerCase().match(/\S+/g) ?? [];
+  const matches = heads.filter((head) => {
+    const { ref } = head;
+    if (!kinds.includes(ref.kind) || (namespace && ref.namespace !== namespace) || (name && ref.name !== name))
+      return false;
+    if (
+      (manager && head.manager !== manager) ||
+      (state !== 'all' && (state === 'deleted') !== (head.type === 'deleted'))
+    )
+      return false;
+    return words.every((word) =>
+      `${ref.namespace ?? ''}/${ref.name} ${head.manager ?? ''}`.toLowerCase().includes(word),
+    );
+  });
+  const page = pageOf(sorted(matches, parameters.sort), parameters);
+  const deleted = matches.filter(({ type }) => type === 'deleted').length;
+  const objects = `${count(page.total, 'object')}${deleted > 0 ? ` (${deleted} deleted)` : ''}`;
+  return {
+    summary: sentenceAt(moment, `${objects} ${moment.isPast ? 'matched' : plural(page.total, 'matches', 'match')}`),
+    evidence: toEvidence(moment.limits),
+    ...page,
+    items: page.items.map(objectItem),
+    ...momentFields(view, moment),
+    seq,
+  };
+}

@@ -1,0 +1,30 @@
+import { badParameter } from '@/domain/problem';
+import type { Position } from '@/server/store/revision-filter';
+
+export interface Paging {
+  limit: number;
+  cursor?: string;
+}
+
+const badCursor = () => badParameter('cursor', 'this is not the "next" value of an earlier page.');
+
+/** One page of a list that is held in memory. */
+export function pageOf<Item>(all: readonly Item[], { limit, cursor = '0' }: Paging) {
+  if (!/^\d{1,9}$/.test(cursor)) throw badCursor();
+  const end = Number(cursor) + limit;
+  return { items: all.slice(Number(cursor), end), total: all.length, next: end < all.length ? String(end) : null };
+}
+
+/** History is paged by position, so that changes that arrive meanwhile do not shift the pages. */
+export function positionOf(cursor: string | undefined): Position | undefined {
+  if (cursor === undefined) return undefined;
+  const [, at, seq] = /^(\d{1,15}(?:\.\d+)?)_(\d{1,15})$/.exec(cursor) ?? [];
+  if (!at) throw badCursor();
+  return { at: Number(at), seq: Number(seq) };
+}
+
+/** Takes one more item than `limit`, to learn whether a page follows. */
+export function historyPageOf<Item extends Position>(items: readonly Item[], limit: number) {
+  const last = items.length > limit ? items[limit - 1] : undefined;
+  return { items: items.slice(0, limit), next: last ? `${last.at}_${last.seq}` : null };
+}

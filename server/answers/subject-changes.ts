@@ -1,0 +1,71 @@
+import { setImmediate } from 'node:timers/promises';
+import { unique, uniqueBy } from '@/domain/collections';
+import { altersAccessOf, mayAlterAccess, reachOf } from '@/domain/history/effect';
+import type { Limit } from '@/domain/history/evidence';
+import type { Revision } from '@/domain/history/revision';
+import { ACCESS_KINDS } from '@/domain/rbac/kinds';
+import { isBinding, type KubeObject, refKey, roleRefOf } from '@/domain/rbac/objects';
+import {
+  implicitGroups,
+  type Subject,
+  subjectKey,
+  subjectOfUser,
+  subjectsOf,
+  userNameOf,
+} from '@/domain/rbac/subjects';
+import { count } from '@/domain/wording';
+import type { ClusterView } from '@/server/access/cluster-view';
+import type { HistoryFilter } from '@/server/access/history-view';
+import { transitionOf } from './change-items';
+
+/** Each candidate is evaluated, so their number bounds the time that an answer takes. */
+const MOST_EXAMINED = 2000;
+
+function namedBy(object: KubeObject | undefined): Subject[] {
+  if (object?.kind === 'Group')
+    return [{ kind: 'Group', name: object.metadata.name }, ...(object.users ?? []).map(subjectOfUser)];
+  if (object?.kind === 'ServiceAccount')
+    return [{ kind: object.kind, name: object.metadata.name, namespace: object.metadata.namespace }];
+  return object && (isBinding(object) || object.kind === 'SecurityContextConstraints') ? subjectsOf(object) : [];
+}
+
+/** The bindings, roles and groups through which the subject has ever been reached. */
+async function objectsReaching(view: ClusterView, subject: Subject) {
+  const user = userNameOf(subject);
+  const memberships = user === undefined ? [] : await view.history.mentioning({ kinds: ['Group'] }, [user]);
+  const groups = [...implicitGroups(subject), ...memberships.map(({ ref }) => ref.name)];
+  const keys = new Set([subject, ...groups.map((name): Subject => ({ kind: 'Group', name }))].map(subjectKey));
+  const mentions = await view.history.mentioning(
+    { kinds: ACCESS_KINDS },
+    unique([subject.name, user ?? subject.name, ...groups]),
+  );
+  const reaching = mentions.filter(({ object }) => namedBy(object).some((named) => keys.has(subjectKey(named))));
+  const roles = reaching.flatMap(({ object }) => (isBinding(object) ? roleRefOf(object) : []));
+  // Any ClusterRole can have fed one of those through aggregation.
+  const clusterRoles = (await view.heads()).flatMap(({ ref }) => (ref.kind === 'ClusterRole' ? ref : []));
+  const own = subject.kind === 'User' ? [] : [{ ...subject, kind: subject.kind }];
+  return uniqueBy([...reaching.map(({ ref }) => ref), ...roles, ...clusterRoles, ...own], refKey);
+}
+
+/** The changes that name the subject or alter its access, newest first. */
+export async function changesOfSubject(view: ClusterView, filter: HistoryFilter, subject: Subject) {
+  const candidates = await view.history.list(
+    { ...filter, objects: await objectsReaching(view, subject) },
+    MOST_EXAMINED + 1,
+  );
+  const key = subjectKey(subject);
+  const revisions: Revision[] = [];
+  for (const revision of candidates.slice(0, MOST_EXAMINED)) {
+    const transition = await transitionOf(view, revision);
+    const isNamed = [transition.before, transition.after].flatMap(namedBy).some((named) => subjectKey(named) === key);
+    if (isNamed) revisions.push(revision);
+    else if (mayAlterAccess(transition)) {
+      if (altersAccessOf(await view.snapshotAt(revision.at, reachOf(revision.ref)), transition, subject))
+        revisions.push(revision);
+      await setImmediate();
+    }
+  }
+  const note = `Only the latest ${count(MOST_EXAMINED, 'change')} that could concern this subject were examined. Narrow the time window to see earlier ones.`;
+  const limits: Limit[] = candidates.length > MOST_EXAMINED ? [{ note }] : [];
+  return { revisions, limits };
+}
