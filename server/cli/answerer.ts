@@ -1,0 +1,19 @@
+import type { Change } from '@/domain/questions/change';
+import type { Query, Question } from '@/domain/questions/question';
+import type { SourceSettings } from '@/server/runtime/settings';
+
+export interface AskingSettings extends SourceSettings {
+  server?: string;
+}
+
+/** Where a command's questions go: to a running server, or to a runtime of its own. */
+export interface Answerer {
+  ask(question: Question, query: Query): Promise<object>;
+  watch(query: Query, stopping: AbortSignal): AsyncIterable<Change>;
+  close(): Promise<void>;
+}
+
+export async function openAnswerer(settings: AskingSettings): Promise<Answerer> {
+  if (settings.server) return (await import('./remote-answerer')).remoteAnswerer(settings.server);
+  return (await import('./local-answerer')).localAnswerer(settings);
+}

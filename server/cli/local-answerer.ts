@@ -1,0 +1,65 @@
+import { existsSync } from 'node:fs';
+import { clusterState } from '@/domain/history/cluster-record';
+import { Problem } from '@/domain/problem';
+import { watchParameters } from '@/domain/questions/changes';
+import { parseQuery } from '@/domain/questions/question';
+import { LOCAL_VIEWER } from '@/server/access/viewer';
+import { Viewpoint } from '@/server/access/viewpoint';
+import { ask } from '@/server/answers/catalog';
+import { openChangeStream } from '@/server/answers/change-stream';
+import { contextsOf } from '@/server/runtime/contexts';
+import { log } from '@/server/runtime/log';
+import { Runtime } from '@/server/runtime/runtime';
+import type { SourceSettings } from '@/server/runtime/settings';
+import { IN_MEMORY } from '@/server/store/sqlite';
+import type { Answerer } from './answerer';
+
+/** Reads a database, or a cluster once. Nothing is kept without --db. */
+export async function localAnswerer(settings: SourceSettings): Promise<Answerer> {
+  const contactsCluster = !settings.db || settings.kubeconfig || settings.context;
+  if (settings.db && !contactsCluster && !existsSync(settings.db)) {
+    throw new Problem(400, 'No database', `There is no database at ${settings.db}. Check the path given to --db.`);
+  }
+  // An answer carries its own notes; only a watch has to be told of trouble as it happens.
+  let isWatching = false;
+  const warn = (line: string) => isWatching && log.warn(line);
+  const runtime = await Runtime.start(
+    settings.db ?? IN_MEMORY,
+    contactsCluster ? await contextsOf(settings) : [],
+    warn,
+  );
+  await runtime.ready();
+
+  const { records } = runtime.tail;
+  if (
+    !settings.db &&
+    records.length > 0 &&
+    records.every((record) => clusterState(record, Date.now()) === 'unreachable')
+  ) {
+    await runtime.stop();
+    const watches = Object.values(records[0]?.watches ?? {});
+    throw new Problem(
+      502,
+      'Cluster unreachable',
+      `${records[0]?.name}: ${watches.find(({ problem }) => problem)?.problem}`,
+    );
+  }
+  return {
+    ask: async (question, query) => ask(await Viewpoint.of(LOCAL_VIEWER, runtime), question, query),
+    async *watch(query, stopping) {
+      isWatching = true;
+      // Fails, with the remedy, where there is nothing to watch.
+      if (records.length === 0) await (await Viewpoint.of(LOCAL_VIEWER, runtime)).cluster(undefined);
+      for await (const event of await openChangeStream(
+        LOCAL_VIEWER,
+        runtime,
+        parseQuery(watchParameters, query),
+        stopping,
+      )) {
+        if (event.event === 'synced') console.error('Watching for changes. Ctrl-C stops.');
+        if (event.event === 'message') yield event.change;
+      }
+    },
+    close: () => runtime.stop(),
+  };
+}

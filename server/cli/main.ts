@@ -1,0 +1,35 @@
+import { Command, CommanderError } from 'commander';
+import { Problem } from '@/domain/problem';
+import { QUESTIONS } from '@/domain/questions/catalog';
+import { version } from '@/package.json';
+import { questionCommand } from './question-command';
+import { serveCommand } from './serve-command';
+import { printable } from './terminal';
+import { watchCommand } from './watch-command';
+
+const ERROR_STATUS = 2;
+
+const program = new Command('rolecall')
+  .description('The flight recorder for Kubernetes and OpenShift access.')
+  .version(version)
+  .enablePositionalOptions()
+  .addCommand(serveCommand(), { isDefault: true })
+  .addHelpText(
+    'after',
+    '\nEach setting is also ROLECALL_NAME in the environment. Exit status: 0 answered, 1 "no", 2 error.',
+  );
+for (const command of [...QUESTIONS.map(questionCommand), watchCommand()]) program.addCommand(command);
+for (const command of [program, ...program.commands]) command.exitOverride();
+
+// A reader such as `head` may stop listening, which is no error.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : ERROR_STATUS));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof Problem) console.error(`rolecall: ${printable(error.message)}`);
+  else if (!(error instanceof CommanderError)) console.error('rolecall: internal error:', error);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : ERROR_STATUS;
+}
+// Kept-alive sockets and a credential plugin would hold the process; output to a pipe must be flushed first.
+process.stdout.write('', () => process.exit());

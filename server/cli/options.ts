@@ -1,0 +1,60 @@
+import { type Command, Option } from 'commander';
+import * as z from 'zod';
+import type { Query } from '@/domain/questions/question';
+
+/** An option that can also be given as ROLECALL_NAME. */
+export function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`ROLECALL_${option.name().toUpperCase().replaceAll('-', '_')}`);
+}
+
+/** Given several times on the command line, or with commas in the environment. */
+export function repeatableSetting(flags: string, description: string): Option {
+  const option = setting(flags, description);
+  return option.argParser((value, earlier: string[] = []) => {
+    const values = value === process.env[option.envVar ?? ''] ? value.split(',').map((each) => each.trim()) : [value];
+    return [...earlier, ...values.filter(Boolean)];
+  });
+}
+
+export const addSourceOptions = (command: Command) =>
+  command
+    .addOption(setting('--kubeconfig <file>', 'the kubeconfig, instead of $KUBECONFIG or ~/.kube/config'))
+    .addOption(repeatableSetting('--context <name>', 'a context to read, instead of the current one; repeatable'))
+    .addOption(setting('--db <file>', 'the database that holds the record'));
+
+export const addAskingOptions = (command: Command) =>
+  addSourceOptions(command.optionsGroup('Where to look:')).addOption(
+    setting('--server <url>', 'ask a running Rolecall'),
+  );
+
+export const outputOption = (formats: string[]) =>
+  new Option('-o, --output <format>', 'how to print').choices(formats).default('table');
+
+export const addExamples = (command: Command, examples: readonly string[]) =>
+  command.addHelpText(
+    'after',
+    `\nExamples:\n${examples.map((example) => `  rolecall ${command.name()} ${example}`.trimEnd()).join('\n')}`,
+  );
+
+/** Gives each parameter a flag, and returns the function that reads them back as a query. */
+export function addParameterOptions(
+  command: Command,
+  { shape }: z.ZodObject,
+  hidden: readonly string[] = [],
+): () => Query {
+  const options = Object.entries(shape).map(([name, parameter]) => {
+    const { description, flag } = z.globalRegistry.get(parameter) ?? {};
+    const long = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+    const option = new Option(`${name === 'namespace' ? '-n, ' : ''}${long}${flag ? '' : ' <value>'}`, description);
+    command.addOption(option.hideHelp(hidden.includes(name)));
+    return { name, option };
+  });
+  if ('namespace' in shape)
+    command.addOption(new Option('-A, --all-namespaces', 'Any namespace.').conflicts('namespace'));
+  return () => {
+    const given = command.opts();
+    const entries = options.map(({ name, option }) => [name, given[option.attributeName()]?.toString()]);
+    return { ...Object.fromEntries(entries), ...(given.allNamespaces && { namespace: '*' }) };
+  };
+}

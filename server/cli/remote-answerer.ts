@@ -1,0 +1,82 @@
+import { setTimeout } from 'node:timers/promises';
+import { EventSourceParserStream } from 'eventsource-parser/stream';
+import { messageOf, Problem, type ProblemDocument } from '@/domain/problem';
+import type { Query } from '@/domain/questions/question';
+import { API_ROOT } from '@/domain/questions/url';
+import type { Answerer } from './answerer';
+
+const RECONNECT_MS = 1000;
+
+const problemOf = ({ status, title, detail }: ProblemDocument) => new Problem(status, title, detail);
+
+export function remoteAnswerer(server: string): Answerer {
+  if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
+    throw new Problem(
+      400,
+      'Bad setting',
+      '--server takes the URL of a running Rolecall, such as http://127.0.0.1:7447.',
+    );
+  }
+
+  async function request(name: string, query: Query, init: RequestInit = {}): Promise<Response> {
+    const url = new URL(`${server.replace(/\/$/, '')}${API_ROOT}/${name}`);
+    for (const [parameter, value] of Object.entries(query)) if (value) url.searchParams.set(parameter, value);
+    const response = await fetch(url, init).catch((error) => {
+      throw new Problem(
+        503,
+        'Unreachable',
+        `Cannot reach ${url.origin}: ${messageOf(error.cause ?? error)}. Check --server, and that Rolecall is running.`,
+      );
+    });
+    const type = response.headers.get('Content-Type') ?? '';
+    if (type.startsWith('application/problem+json')) throw problemOf((await response.json()) as ProblemDocument);
+    if (response.ok && /^(application\/json|text\/event-stream)/.test(type)) return response;
+    throw new Problem(
+      502,
+      'Not Rolecall',
+      `${url.origin} answered ${response.status}, and not as Rolecall does. Check --server.`,
+    );
+  }
+
+  return {
+    async ask({ name, body }, query) {
+      const text = body && query[body.parameter];
+      if (!body || !text) return (await request(name, query)).json() as Promise<object>;
+      const init = {
+        method: 'POST',
+        headers: { 'Content-Type': 'application/json' },
+        body: JSON.stringify({ [body.parameter]: text }),
+      };
+      return (await request(name, { ...query, [body.parameter]: undefined }, init)).json() as Promise<object>;
+    },
+
+    async *watch(query, signal) {
+      let { after } = query;
+      let hasConnected = false;
+      while (!signal.aborted) {
+        try {
+          const { body } = await request('watch', { ...query, after }, { signal });
+          if (!hasConnected) console.error('Watching for changes. Ctrl-C stops.');
+          hasConnected = true;
+          // The stream's first id comes without data, which the parser passes over, so its comment repeats it.
+          const onComment = (comment: string) => {
+            after = /^synced (\d+)$/.exec(comment)?.[1] ?? after;
+          };
+          const events = body
+            ?.pipeThrough(new TextDecoderStream())
+            .pipeThrough(new EventSourceParserStream({ onComment }));
+          for await (const { event, id, data } of events ?? []) {
+            if (event === 'problem') throw problemOf(JSON.parse(data));
+            after = id ?? after;
+            yield JSON.parse(data);
+          }
+        } catch (error) {
+          if (!signal.aborted && (!hasConnected || (error instanceof Problem && error.status < 500))) throw error;
+        }
+        await setTimeout(RECONNECT_MS, undefined, { signal }).catch(() => {});
+      }
+    },
+
+    close: async () => {},
+  };
+}

@@ -1,0 +1,26 @@
+import { Command, InvalidArgumentError } from 'commander';
+import type { ServeSettings } from '@/server/runtime/settings';
+import { addExamples, addSourceOptions, setting } from './options';
+import { stopSignal } from './stop-signal';
+
+function parsePort(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Use a number from 0 to 65535.');
+  return Number(text);
+}
+
+export function serveCommand(): Command {
+  const command = addSourceOptions(new Command('serve'))
+    .description('Record clusters and serve the dashboard and the API. This is the default command.')
+    .addOption(setting('--host <address>', 'the address to listen on').default('127.0.0.1'))
+    .addOption(
+      setting('--port <number>', 'the port to listen on; 0 takes a free one').default(7447).argParser(parsePort),
+    )
+    .allowExcessArguments()
+    .action(async (settings: ServeSettings) => {
+      // As the default command, this also receives a misspelt one.
+      if (command.args[0]) command.error(`error: unknown command '${command.args[0]}'. See "rolecall --help".`);
+      const { serve } = await import('@/server/runtime/serve');
+      await serve(settings, stopSignal());
+    });
+  return addExamples(command, ['', '--context prod --context staging --port 8080']);
+}

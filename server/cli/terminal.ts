@@ -1,0 +1,44 @@
+import stringWidth from 'string-width';
+import type { Cell, Table } from '@/domain/questions/question';
+import type { Evidence } from '@/domain/questions/shapes';
+
+/** Anyone who can name a role writes this text, so control characters are shown rather than obeyed. */
+export const printable = (cell: Cell) =>
+  String(cell ?? '').replace(
+    /[\p{Cc}\p{Bidi_Control}]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+/** Aligned columns, as kubectl prints them. A column with nothing in it is left out. */
+function formatTable({ columns, rows }: Table): string {
+  const lines = [columns.map((column) => column.toUpperCase()), ...rows.map((row) => row.map(printable))];
+  const shown = columns.map((_, index) => index).filter((index) => lines.slice(1).some((line) => line[index]));
+  const widths = shown.map((index) =>
+    lines.reduce((widest, line) => Math.max(widest, stringWidth(line[index] ?? '')), 0),
+  );
+  const pad = (text: string, width = 0) => text + ' '.repeat(width - stringWidth(text));
+  return lines
+    .map((line) =>
+      shown
+        .map((index, place) => pad(line[index] ?? '', widths[place]))
+        .join('   ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+export interface PrintedAnswer {
+  summary: string;
+  evidence: Evidence;
+  next?: string | null;
+}
+
+export const caveatLines = ({ evidence, next }: PrintedAnswer) => [
+  ...evidence.notes.map((note) => `Note: ${printable(note)}`),
+  ...(next ? [`There is more: raise --limit, or go on with --cursor ${next}`] : []),
+];
+
+export const formatAnswer = (answer: PrintedAnswer, table: Table) =>
+  [printable(answer.summary), table.rows.length > 0 ? formatTable(table) : '', caveatLines(answer).join('\n')]
+    .filter(Boolean)
+    .join('\n\n');

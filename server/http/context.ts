@@ -1,0 +1,17 @@
+import type { HttpBindings } from '@hono/node-server';
+import type { Viewer } from '@/server/access/viewer';
+import type { Sources } from '@/server/access/viewpoint';
+
+/** What the routes are given by the runtime. */
+export interface Service extends Sources {
+  basePath: string;
+  isReady(): boolean;
+  /** Aborted at shutdown, which ends the streams. */
+  stopping: AbortSignal;
+  logFault(error: unknown): void;
+}
+
+export interface RouteEnv {
+  Bindings: HttpBindings;
+  Variables: { viewer: Viewer };
+}

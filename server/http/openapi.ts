@@ -1,0 +1,85 @@
+import * as z from 'zod';
+import { QUESTIONS } from '@/domain/questions/catalog';
+import { changeShape } from '@/domain/questions/change';
+import { watchParameters } from '@/domain/questions/changes';
+import type { Question } from '@/domain/questions/question';
+import { API_ROOT } from '@/domain/questions/url';
+import { version } from '@/package.json';
+import { PROBLEM_TYPE } from './problems';
+
+const problemShape = z
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.number(),
+    detail: z.string(),
+    parameter: z.string().optional(),
+    suggestions: z.array(z.string()).optional(),
+  })
+  .meta({ id: 'Problem', description: 'An RFC 9457 problem document.' });
+
+/** Answers gain fields over time, so a client must not be told that there are no others. */
+function jsonSchemaOf(shape: z.ZodType, components: Record<string, unknown>): unknown {
+  const text = JSON.stringify(z.toJSONSchema(shape, { io: 'input' })).replaceAll('#/$defs/', '#/components/schemas/');
+  const { $schema: _dialect, $defs, ...schema } = JSON.parse(text);
+  Object.assign(components, $defs);
+  return schema;
+}
+
+const parametersOf = ({ shape }: z.ZodObject) =>
+  Object.entries(shape).map(([name, parameter]) => ({
+    name,
+    in: 'query',
+    required: !z.safeParse(parameter, undefined).success,
+    description: z.globalRegistry.get(parameter)?.description,
+    schema: { type: 'string' },
+  }));
+
+export function openApiDocument(basePath: string) {
+  const schemas = {};
+  const responses = (type: string, shape: z.ZodType, description: string) => ({
+    200: { description, content: { [type]: { schema: jsonSchemaOf(shape, schemas) } } },
+    default: {
+      description: 'A problem.',
+      content: { [PROBLEM_TYPE]: { schema: jsonSchemaOf(problemShape, schemas) } },
+    },
+  });
+  const operations = ({ name, title, description, parameters, answer, body }: Question) => {
+    const get = {
+      operationId: name,
+      summary: title,
+      description,
+      parameters: parametersOf(parameters),
+      responses: responses('application/json', answer, 'The answer.'),
+    };
+    if (!body) return { get };
+    const content = {
+      'application/json': { schema: { type: 'object', properties: { [body.parameter]: { type: 'string' } } } },
+      'text/plain': { schema: { type: 'string' } },
+    };
+    const others = get.parameters.filter((parameter) => parameter.name !== body.parameter);
+    return {
+      get,
+      post: { ...get, operationId: `${name}-post`, parameters: others, requestBody: { required: true, content } },
+    };
+  };
+  const watch = {
+    operationId: 'watch',
+    summary: 'Watch',
+    description: 'Server-sent events. Each message has a change as its data and its seq as its id.',
+    parameters: [...parametersOf(watchParameters), { name: 'Last-Event-ID', in: 'header', schema: { type: 'string' } }],
+    responses: responses('text/event-stream', changeShape, 'A stream of changes.'),
+  };
+  return {
+    openapi: '3.1.0',
+    info: { title: 'Rolecall', version },
+    servers: [{ url: basePath || '/' }],
+    paths: {
+      ...Object.fromEntries(
+        QUESTIONS.map((question: Question) => [`${API_ROOT}/${question.name}`, operations(question)]),
+      ),
+      [`${API_ROOT}/watch`]: { get: watch },
+    },
+    components: { schemas },
+  };
+}

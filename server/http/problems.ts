@@ -1,0 +1,16 @@
+import { Problem } from '@/domain/problem';
+
+export const PROBLEM_TYPE = 'application/problem+json';
+
+export const problemResponse = (problem: Problem) =>
+  new Response(JSON.stringify(problem.toDocument()), {
+    status: problem.status,
+    headers: { 'Content-Type': PROBLEM_TYPE },
+  });
+
+/** A fault of Rolecall's own is logged in full and shown in outline, since its text may name hidden objects. */
+export function asProblem(error: unknown, logFault: (error: unknown) => void): Problem {
+  if (error instanceof Problem) return error;
+  logFault(error);
+  return new Problem(500, 'Internal error', 'Rolecall failed to answer. Its log has the cause.');
+}

@@ -1,0 +1,32 @@
+import { existsSync } from 'node:fs';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { join } from 'node:path';
+import { log } from './log';
+
+/** This code runs from dist/, beside .next/. */
+export const PACKAGE_ROOT = join(import.meta.dirname, '..');
+
+async function loadNext() {
+  if (!existsSync(join(PACKAGE_ROOT, '.next', 'BUILD_ID')))
+    throw new Error('The pages are not built. Run "npm run build".');
+  Object.assign(process.env, { NODE_ENV: 'production', NEXT_TELEMETRY_DISABLED: '1' });
+  const { default: next } = await import('next');
+  const app = next({ dev: false, dir: PACKAGE_ROOT, quiet: true });
+  await app.prepare();
+  return app.getRequestHandler();
+}
+
+/** Next.js takes about a second to load, so that waits for the first page rather than delay the first answer. */
+export function pageListener() {
+  let handler: ReturnType<typeof loadNext> | undefined;
+  return async (request: IncomingMessage, response: ServerResponse) => {
+    try {
+      handler ??= loadNext();
+      await (await handler)(request, response);
+    } catch (error) {
+      log.fault(error);
+      if (!response.headersSent) response.writeHead(500, { 'Content-Type': 'text/plain' });
+      response.end('Rolecall cannot show this page. Its log has the cause.');
+    }
+  };
+}

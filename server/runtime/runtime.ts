@@ -1,0 +1,54 @@
+import { setTimeout } from 'node:timers/promises';
+import { clusterState } from '@/domain/history/cluster-record';
+import type { Sources } from '@/server/access/viewpoint';
+import { KubeClient } from '@/server/kube/client';
+import type { KubeContext } from '@/server/kube/kubeconfig';
+import { ClusterRecorder } from '@/server/recorder/cluster-recorder';
+import { Store } from '@/server/store/store';
+import { Tail } from '@/server/store/tail';
+
+const READY_POLL_MS = 20;
+
+/** The store, its tail and a recorder for each context. The server and one-off commands both run on this. */
+export class Runtime implements Sources {
+  #wasReady = false;
+
+  private constructor(
+    readonly tail: Tail,
+    readonly clients: ReadonlyMap<string, KubeClient>,
+    private readonly recorders: readonly ClusterRecorder[],
+  ) {}
+
+  static async start(
+    database: string,
+    contexts: readonly KubeContext[],
+    warn: (line: string) => void,
+  ): Promise<Runtime> {
+    const tail = await Tail.start(await Store.open(database));
+    const clients = new Map(contexts.map((context) => [context.name, new KubeClient(context)]));
+    const recorders = Array.from(clients.values(), (client) => new ClusterRecorder(client, tail, warn));
+    for (const recorder of recorders) await recorder.start();
+    await tail.catchUp();
+    return new Runtime(tail, clients, recorders);
+  }
+
+  /** Each cluster has synced or failed its first attempt. A later outage leaves the history worth serving. */
+  isReady(): boolean {
+    this.#wasReady ||=
+      this.recorders.every((recorder) => recorder.hasTriedDiscovery) &&
+      this.tail.records.every(
+        (record) => !this.clients.has(record.name) || clusterState(record, Date.now()) !== 'syncing',
+      );
+    return this.#wasReady && !this.tail.failure;
+  }
+
+  async ready(): Promise<void> {
+    while (!this.isReady()) await setTimeout(READY_POLL_MS);
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all(this.recorders.map((recorder) => recorder.stop()));
+    await this.tail.stop();
+    await this.tail.store.close();
+  }
+}

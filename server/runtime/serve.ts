@@ -1,0 +1,76 @@
+import { once, setMaxListeners } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { messageOf, Problem } from '@/domain/problem';
+import { NO_CLUSTER } from '@/server/access/viewpoint';
+import { requestListener } from '@/server/http/app';
+import { isLoopback } from '@/server/http/local-guard';
+import { contextsOf } from './contexts';
+import { log } from './log';
+import { pageListener } from './pages';
+import { Runtime } from './runtime';
+import { defaultDatabase, type ServeSettings } from './settings';
+
+/** How long requests under way may take to finish at shutdown. */
+const GRACE_MS = 3000;
+
+async function listen(server: Server, { host, port }: ServeSettings): Promise<string> {
+  try {
+    await once(server.listen(port, host), 'listening');
+  } catch (error) {
+    const isBusy = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+    const cause = isBusy
+      ? `Port ${port} is already in use. Stop what is using it`
+      : `Cannot listen on ${host}:${port}: ${messageOf(error)}. Check --host`;
+    throw new Problem(500, 'Cannot listen', `${cause}, or choose another port with --port.`);
+  }
+  return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+}
+
+/** Records and serves until `stopping` is aborted. */
+export async function serve(settings: ServeSettings, stopping: AbortSignal): Promise<void> {
+  if (!isLoopback(settings.host)) {
+    throw new Problem(
+      400,
+      'Bad setting',
+      `--host ${settings.host} is refused: without sign-in, Rolecall serves only on loopback. Use 127.0.0.1.`,
+    );
+  }
+  setMaxListeners(0, stopping);
+  const basePath = process.env.ROLECALL_BASE_PATH ?? '';
+  const contexts = await contextsOf(settings);
+  // The port is taken first, so that a second start fails before it touches the record.
+  const server = createServer();
+  const origin = await listen(server, settings);
+  const starting = Runtime.start(settings.db ?? defaultDatabase(), contexts, log.warn);
+  const listener = starting.then((runtime) => {
+    const { tail, clients } = runtime;
+    return requestListener(
+      { tail, clients, basePath, stopping, isReady: () => runtime.isReady(), logFault: log.fault },
+      pageListener(),
+    );
+  });
+  server.on(
+    'request',
+    (request, response) =>
+      void listener.then(
+        (handle) => handle(request, response),
+        () => response.destroy(),
+      ),
+  );
+  await listener;
+  const runtime = await starting;
+
+  console.log(`Rolecall is at ${origin}${basePath}`);
+  for (const { name, server } of contexts) console.log(`Recording ${name} (${server})`);
+  if (runtime.tail.records.length === 0) log.warn(NO_CLUSTER);
+
+  if (!stopping.aborted) await once(stopping, 'abort');
+  const closed = once(server.close(), 'close');
+  const idleSweep = setInterval(() => server.closeIdleConnections(), 50);
+  const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+  await closed;
+  clearInterval(idleSweep);
+  clearTimeout(deadline);
+  await runtime.stop();
+}
