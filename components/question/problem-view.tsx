@@ -2,6 +2,7 @@
 
 import type { Problem } from '@/domain/problem';
 import { useClusters } from '../api/use-clusters';
+import { TokenForm } from '../session/token-form';
 import { Button, buttonClass } from '../ui/button';
 import { Callout } from '../ui/callout';
 import { EmptyState } from '../ui/empty-state';
@@ -10,7 +11,7 @@ import { useUrl } from '../url/use-url';
 
 /** What went wrong, and the one click that mends it where there is one. */
 export function ProblemView({ problem, retry }: { problem: Problem; retry(): void }) {
-  const { search, setQuery } = useUrl();
+  const { search, setQuery, embedded } = useUrl();
   const { clusters } = useClusters();
   const { status, title, message, extensions } = problem;
   const { parameter = '', suggestions = [] } = extensions;
@@ -25,6 +26,14 @@ export function ProblemView({ problem, retry }: { problem: Problem; retry(): voi
     </Button>
   ));
 
+  if (status === 401 && parameter === 'cluster') {
+    return (
+      <EmptyState kind="not-permitted" title={title}>
+        <p>{message}</p>
+        {!embedded && <TokenForm cluster={search.get('cluster') ?? undefined} />}
+      </EmptyState>
+    );
+  }
   if (status === 403) return <EmptyState kind="not-permitted">{message}</EmptyState>;
   if (clusters?.length === 0 && status < 500 && status !== 401 && ['', 'cluster'].includes(parameter)) {
     return (

@@ -1,6 +1,6 @@
 'use client';
 
-import { Braces, FileText, Link, type LucideIcon, Pin, Sheet } from 'lucide-react';
+import { Braces, CodeXml, FileText, Link, type LucideIcon, Pin, Sheet } from 'lucide-react';
 import { useState } from 'react';
 import { messageOf } from '@/domain/problem';
 import { toCsv, toMarkdown } from '@/domain/questions/export';
@@ -8,9 +8,10 @@ import { parameterNames } from '@/domain/questions/question';
 import { useTransport } from '../api/api-provider';
 import { askInFull } from '../api/pages';
 import { useClusters } from '../api/use-clusters';
+import { iframeSnippet } from '../relay/iframe-snippet';
+import { useAbsoluteUrl, useSite } from '../session/site';
 import { download } from '../ui/download';
 import { MenuItem } from '../ui/popover';
-import { absoluteUrl } from '../url/base-path';
 import { pinnedTimes, withQuery } from '../url/search';
 import { useUrl } from '../url/use-url';
 import type { AnswerBase } from './answer-view';
@@ -22,6 +23,8 @@ const MARKDOWN_ROWS = 100;
 export default function ShareMenu({ asked: { question, query, isPrevious, ...asked } }: { asked: Asked }) {
   const transport = useTransport();
   const { path } = useUrl();
+  const absoluteUrl = useAbsoluteUrl();
+  const { frameAncestors } = useSite();
   const { current } = useClusters();
   const [status, setStatus] = useState('');
   const answer = isPrevious ? undefined : (asked.answer as (AnswerBase & { at?: string; total?: number }) | undefined);
@@ -37,6 +40,7 @@ export default function ShareMenu({ asked: { question, query, isPrevious, ...ask
   };
   const liveLink = () => absoluteUrl(withQuery(path, { ...plain, at: undefined }));
   const pinnedLink = () => absoluteUrl(withQuery(path, { ...plain, ...times() }));
+  const embeddedLink = () => absoluteUrl(withQuery(path, { ...plain, embed: '1' }));
   const inFull = () => askInFull(transport, question, query);
 
   async function copy(text: string) {
@@ -47,6 +51,9 @@ export default function ShareMenu({ asked: { question, query, isPrevious, ...ask
     }
     return 'Copied.';
   }
+
+  const withFramingHint = (done: string) =>
+    frameAncestors.length > 0 ? done : `${done} To allow the frame, start Rolecall with --frame-ancestors.`;
 
   function markdown(shown: NonNullable<typeof answer>) {
     const { columns, rows } = question.table(shown);
@@ -79,6 +86,7 @@ export default function ShareMenu({ asked: { question, query, isPrevious, ...ask
       {item(Link, 'Copy live link', () => copy(liveLink()))}
       {item(Pin, 'Copy link pinned to this instant', canPin && (() => copy(pinnedLink())))}
       {item(FileText, 'Copy as Markdown', answer && (() => copy(markdown(answer))))}
+      {item(CodeXml, 'Copy iframe snippet', () => copy(iframeSnippet(embeddedLink())).then(withFramingHint))}
       <hr className="my-1" />
       {item(
         Sheet,

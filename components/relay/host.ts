@@ -24,6 +24,8 @@ export interface HostOptions {
 
 // Long enough for a first load over a slow link. A page that speaks later is still served.
 const SILENCE_MS = 8000;
+// Room for a menu to open above a short answer.
+const MIN_HEIGHT = '480px';
 
 /** Adds a frame with a Rolecall page to `container`, keeps it as tall as its content, and relays its API calls. */
 export function embedRolecall(container: HTMLElement, options: HostOptions) {
@@ -38,7 +40,7 @@ export function embedRolecall(container: HTMLElement, options: HostOptions) {
     allow: 'clipboard-write',
     src: url.href,
   });
-  Object.assign(frame.style, { display: 'block', width: '100%', height: '480px', border: '0' });
+  Object.assign(frame.style, { display: 'block', width: '100%', minHeight: MIN_HEIGHT, border: '0' });
 
   const calls = new Map<string, AbortController>();
   const silence = setTimeout(() => options.onSilence?.(), SILENCE_MS);

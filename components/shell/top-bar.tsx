@@ -2,6 +2,7 @@
 
 import { Menu, Search } from 'lucide-react';
 import { lazy, Suspense, useEffect, useState } from 'react';
+import { useSite } from '../session/site';
 import { TimeControl } from '../time/time-control';
 import { Button } from '../ui/button';
 import { Dialog } from '../ui/dialog';
@@ -10,10 +11,12 @@ import { LiveIndicator } from './live-indicator';
 import { SideBar } from './side-bar';
 import { ThemeToggle } from './theme';
 
+const AccountMenu = lazy(() => import('../session/account-menu'));
 const CommandPalette = lazy(() => import('./command-palette'));
 
 export function TopBar() {
   const [open, setOpen] = useState<'menu' | 'palette'>();
+  const { signIn } = useSite();
   const close = () => setOpen(undefined);
 
   useEffect(() => {
@@ -50,6 +53,7 @@ export function TopBar() {
       <span className="flex max-sm:hidden">
         <ThemeToggle />
       </span>
+      <Suspense>{signIn !== 'local' && <AccountMenu />}</Suspense>
       {open === 'menu' && (
         <Dialog label="Menu" onClose={close} className="h-dvh max-h-none w-60 border-r">
           <SideBar onNavigate={close} />

@@ -1,4 +1,2 @@
 /** Set at build time. Links and the router add it by themselves; fetches and absolute URLs must. */
 export const BASE_PATH = process.env.NEXT_PUBLIC_BASE_PATH ?? '';
-
-export const absoluteUrl = (path: string) => `${location.origin}${BASE_PATH}${path}`;

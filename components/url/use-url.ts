@@ -5,7 +5,7 @@ import type { Query } from '@/domain/questions/question';
 import { following, withQuery } from './search';
 
 /** Changes parameters of the current page without a request. An empty value removes one; Back undoes it. */
-function setQuery(changes: Query, { replace = false } = {}) {
+export function setQuery(changes: Query, { replace = false } = {}) {
   const current = location.pathname + location.search;
   // A cursor belongs to the question that it came from.
   const next = withQuery(current, { cursor: undefined, ...changes });

@@ -2,6 +2,7 @@ import { badParameter } from '../problem';
 import { parameterNames, type Query, type QueryOf, type Question } from './question';
 
 export const API_ROOT = '/api/v1';
+export const SESSION_PATH = `${API_ROOT}/session`;
 
 /** Parameters that shape the page and mean nothing to the question. */
 const PAGE_PARAMETERS = ['embed', 'theme'];

@@ -1,0 +1,53 @@
+'use client';
+
+import { type FormEvent, useId, useState } from 'react';
+import { messageOf } from '@/domain/problem';
+import { SESSION_PATH } from '@/domain/questions/url';
+import { call } from '../api/call';
+import { directTransport } from '../api/transport';
+import { Button } from '../ui/button';
+
+/** Trades a token for a cookie that no script can read, and loads the page again. */
+export function TokenForm({ cluster }: { cluster?: string }) {
+  const id = useId();
+  const [state, setState] = useState<{ isSending?: boolean; refusal?: string }>({});
+
+  async function submit(event: FormEvent<HTMLFormElement>) {
+    event.preventDefault();
+    const body = JSON.stringify({ cluster, token: new FormData(event.currentTarget).get('token') });
+    setState({ isSending: true });
+    try {
+      const headers = { 'content-type': 'application/json' };
+      await call(directTransport, { path: SESSION_PATH, method: 'POST', headers, body });
+      location.reload();
+    } catch (error) {
+      setState({ refusal: messageOf(error) });
+    }
+  }
+
+  // POST, so that a form sent before its script has loaded cannot put the token into the address.
+  return (
+    <form method="post" onSubmit={submit} className="space-y-1.5 text-left text-ink">
+      <label htmlFor={id} className="block font-medium text-muted text-xs">
+        Token
+      </label>
+      <div className="flex gap-2">
+        <input
+          id={id}
+          name="token"
+          type="password"
+          required
+          autoComplete="off"
+          aria-invalid={state.refusal !== undefined}
+          className="control font-mono"
+        />
+        <Button type="submit" variant="primary" disabled={state.isSending}>
+          Sign in
+        </Button>
+      </div>
+      <p role="alert" className="text-bad empty:hidden">
+        {state.refusal}
+      </p>
+    </form>
+  );
+}
