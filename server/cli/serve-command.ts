@@ -15,6 +15,8 @@ export function serveCommand(): Command {
     .addOption(
       setting('--port <number>', 'the port to listen on; 0 takes a free one').default(7447).argParser(parsePort),
     )
+    .addOption(setting('--tls-cert <file>', 'serve HTTPS with this PEM certificate; a renewal is picked up'))
+    .addOption(setting('--tls-key <file>', 'the certificate’s key'))
     .allowExcessArguments()
     .action(async (settings: ServeSettings) => {
       // As the default command, this also receives a misspelt one.

@@ -1,5 +1,5 @@
 import { once, setMaxListeners } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf, Problem } from '@/domain/problem';
 import { NO_CLUSTER } from '@/server/access/viewpoint';
@@ -10,11 +10,12 @@ import { log } from './log';
 import { pageListener } from './pages';
 import { Runtime } from './runtime';
 import { defaultDatabase, type ServeSettings } from './settings';
+import { createWebServer } from './tls';
 
 /** How long requests under way may take to finish at shutdown. */
 const GRACE_MS = 3000;
 
-async function listen(server: Server, { host, port }: ServeSettings): Promise<string> {
+async function listen(server: Server, { host, port, tlsCert }: ServeSettings): Promise<string> {
   try {
     await once(server.listen(port, host), 'listening');
   } catch (error) {
@@ -24,7 +25,7 @@ async function listen(server: Server, { host, port }: ServeSettings): Promise<st
       : `Cannot listen on ${host}:${port}: ${messageOf(error)}. Check --host`;
     throw new Problem(500, 'Cannot listen', `${cause}, or choose another port with --port.`);
   }
-  return `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  return `${tlsCert ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
 }
 
 /** Records and serves until `stopping` is aborted. */
@@ -40,7 +41,7 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
   const basePath = process.env.ROLECALL_BASE_PATH ?? '';
   const contexts = await contextsOf(settings);
   // The port is taken first, so that a second start fails before it touches the record.
-  const server = createServer();
+  const server = await createWebServer(settings);
   const origin = await listen(server, settings);
   const starting = Runtime.start(settings.db ?? defaultDatabase(), contexts, log.warn);
   const listener = starting.then((runtime) => {

@@ -11,6 +11,8 @@ export interface SourceSettings {
 export interface ServeSettings extends SourceSettings {
   host: string;
   port: number;
+  tlsCert?: string;
+  tlsKey?: string;
 }
 
 export const defaultDatabase = () => join(envPaths('rolecall', { suffix: '' }).data, 'rolecall.db');
