@@ -1,0 +1,117 @@
+import { getOrAdd } from '../../collections';
+import { RBAC_GROUP } from '../../rbac/kinds';
+import type { PolicyRule } from '../../rbac/objects';
+import { listsOrStar, listsResource } from '../../rbac/rules';
+
+/** Any of these verbs on any of these resources. */
+export interface Ability {
+  verbs: readonly string[];
+  targets: readonly { group: string; resource: string }[];
+  /** Only a ClusterRoleBinding can give it. */
+  clusterScoped?: boolean;
+}
+
+export interface Match {
+  rule: PolicyRule;
+  verb: string;
+  group: string;
+  resource: string;
+}
+
+const WRITE = ['patch', 'update'];
+export const READ = ['get', 'list', 'watch'];
+
+const on = (group: string, ...resources: string[]) => resources.map((resource) => ({ group, resource }));
+const namespaced = (verbs: string[], ...targets: Ability['targets'][]): Ability => ({ verbs, targets: targets.flat() });
+const clusterWide = (verbs: string[], targets: Ability['targets']): Ability => ({
+  verbs,
+  targets,
+  clusterScoped: true,
+});
+
+/** Everything whose pod template can be changed after creation. A Job's cannot. */
+const TEMPLATES = [
+  ...on('apps', 'deployments', 'statefulsets', 'daemonsets', 'replicasets'),
+  ...on('batch', 'cronjobs'),
+  ...on('', 'replicationcontrollers'),
+];
+const DEPLOYMENT_CONFIGS = on('apps.openshift.io', 'deploymentconfigs');
+const CERTIFICATES = 'certificates.k8s.io';
+const ADMISSION = 'admissionregistration.k8s.io';
+
+const writing = (scope: typeof clusterWide, targets: Ability['targets']) => ({
+  create: scope(['create'], targets),
+  edit: scope(WRITE, targets),
+});
+
+export const CAN = {
+  createPod: namespaced(['create'], on('', 'pods')),
+  createWorkload: namespaced(['create'], on('', 'pods'), TEMPLATES, on('batch', 'jobs')),
+  editWorkload: namespaced(WRITE, TEMPLATES),
+  deploymentConfigs: writing(namespaced, DEPLOYMENT_CONFIGS),
+  editPod: namespaced(WRITE, on('', 'pods')),
+  exec: namespaced(['create', 'get'], on('', 'pods/exec', 'pods/attach')),
+  addEphemeralContainer: namespaced(WRITE, on('', 'pods/ephemeralcontainers')),
+  requestToken: namespaced(['create'], on('', 'serviceaccounts/token')),
+  readSecret: namespaced(READ, on('', 'secrets')),
+  secrets: writing(namespaced, on('', 'secrets')),
+  accounts: writing(namespaced, on('', 'serviceaccounts')),
+  namespaces: writing(clusterWide, on('', 'namespaces')),
+  impersonateAccount: namespaced(['impersonate'], on('', 'serviceaccounts')),
+  impersonateUser: clusterWide(['impersonate'], on('', 'users')),
+  impersonateGroup: clusterWide(['impersonate'], on('', 'groups')),
+  groups: writing(clusterWide, on('user.openshift.io', 'groups')),
+  requestCertificate: clusterWide(['create'], on(CERTIFICATES, 'certificatesigningrequests')),
+  readCertificate: clusterWide(READ, on(CERTIFICATES, 'certificatesigningrequests')),
+  approveCertificate: clusterWide(WRITE, on(CERTIFICATES, 'certificatesigningrequests/approval')),
+  approveForSigner: clusterWide(['approve'], on(CERTIFICATES, 'signers')),
+  proxyToNode: clusterWide(['create', 'get'], on('', 'nodes/proxy')),
+  mutatingWebhooks: writing(clusterWide, on(ADMISSION, 'mutatingwebhookconfigurations')),
+  validatingWebhooks: writing(clusterWide, on(ADMISSION, 'validatingwebhookconfigurations')),
+  useScc: namespaced(['use'], on('security.openshift.io', 'securitycontextconstraints')),
+  RoleBinding: writing(namespaced, on(RBAC_GROUP, 'rolebindings')),
+  ClusterRoleBinding: writing(clusterWide, on(RBAC_GROUP, 'clusterrolebindings')),
+  Role: writing(namespaced, on(RBAC_GROUP, 'roles')),
+  ClusterRole: writing(clusterWide, on(RBAC_GROUP, 'clusterroles')),
+  escalate: {
+    Role: namespaced(['escalate'], on(RBAC_GROUP, 'roles')),
+    ClusterRole: clusterWide(['escalate'], on(RBAC_GROUP, 'clusterroles')),
+  },
+  // The API server checks `bind` in the binding's namespace, even for a ClusterRole.
+  bind: {
+    Role: namespaced(['bind'], on(RBAC_GROUP, 'roles')),
+    ClusterRole: namespaced(['bind'], on(RBAC_GROUP, 'clusterroles')),
+  },
+  bindOrEscalate: namespaced(['bind', 'escalate'], on(RBAC_GROUP, 'roles', 'clusterroles')),
+  everything: namespaced(['*'], on('*', '*')),
+};
+
+export type Writing = ReturnType<typeof writing>;
+
+const matchesByRules = new WeakMap<readonly PolicyRule[], Map<Ability, Match[]>>();
+
+/** The rules that give an ability for at least some name. Remembered, since thousands of bindings share a role. */
+export function matchesIn(rules: readonly PolicyRule[], ability: Ability): Match[] {
+  let known = matchesByRules.get(rules);
+  if (!known) {
+    known = new Map();
+    matchesByRules.set(rules, known);
+  }
+  return getOrAdd(known, ability, () =>
+    ability.targets.flatMap(({ group, resource }) =>
+      rules.flatMap((rule) => {
+        const listed = listsOrStar(rule.apiGroups, group) && listsResource(rule.resources, resource);
+        const verb = listed && ability.verbs.find((wanted) => listsOrStar(rule.verbs, wanted));
+        return verb ? [{ rule, verb, group, resource }] : [];
+      }),
+    ),
+  );
+}
+
+const flatten = (entry: object): Ability[] =>
+  'verbs' in entry ? [entry as Ability] : Object.values(entry).flatMap(flatten);
+const ABILITIES = flatten(CAN);
+
+/** Whether these rules could play a part in any step. */
+export const enablesAStep = (rules: readonly PolicyRule[]) =>
+  ABILITIES.some((ability) => matchesIn(rules, ability).length > 0);

@@ -1,0 +1,84 @@
+import type { Grant } from '../../rbac/grants';
+import { implicitGroups, type Subject, subjectKey } from '../../rbac/subjects';
+import type { Step, StepGrant } from './step';
+
+/** A subject's way to the permission: its own steps, then the path of whomever they make it. */
+export interface Path {
+  subject: Subject;
+  /** Empty for one who holds the permission. */
+  steps: readonly Step[];
+  rest?: Path;
+  /** The number of steps in all. */
+  length: number;
+  /** How many of them assume something. */
+  assumptions: number;
+  prize: Prize;
+}
+
+/** What lies at the end of a path. */
+export interface Prize {
+  verbs: string[];
+  /** The last subject's grants. Empty where the last step gives the permission or the data. */
+  grants: Grant[];
+  onlyNames?: string[];
+}
+
+export function stepsOf(path: Path): Step[] {
+  const steps: Step[] = [];
+  for (let leg: Path | undefined = path; leg; leg = leg.rest) steps.push(...leg.steps);
+  return steps;
+}
+
+/** The grants by which the subject itself sets out. */
+export const openingGrants = ({ steps, prize }: Path): StepGrant[] =>
+  steps.length > 0 ? steps.flatMap(({ grants }) => grants) : prize.grants;
+
+const isBetter = (a: Path, b: Path) => (a.length - b.length || a.assumptions - b.assumptions) < 0;
+
+/** The best path found so far for each subject, handed out shortest first. */
+export class Frontier {
+  readonly best = new Map<string, Path>();
+  readonly #settled = new Set<string>();
+  #byLength: Path[][] = [];
+
+  isSettled = (key: string) => this.#settled.has(key);
+
+  offer(subject: Subject, steps: readonly Step[], end: Path | Prize): void {
+    const key = subjectKey(subject);
+    if (this.#settled.has(key)) return;
+    const rest = 'prize' in end ? end : undefined;
+    const path: Path = {
+      subject,
+      steps,
+      rest,
+      length: steps.length + (rest?.length ?? 0),
+      assumptions: steps.filter(({ assumes }) => assumes).length + (rest?.assumptions ?? 0),
+      prize: 'prize' in end ? end.prize : end,
+    };
+    const known = this.best.get(key);
+    if (known && !isBetter(path, known)) return;
+    this.best.set(key, path);
+    this.#byLength[path.length] ??= [];
+    this.#byLength[path.length]?.push(path);
+  }
+
+  /** Whether a group that the subject is always in stands for it: with a shorter path, or with this very one. */
+  #isSpokenFor(path: Path): boolean {
+    const { subject, length } = path;
+    return implicitGroups(subject).some((name) => {
+      const group = subject.kind === 'Group' && subject.name === name ? undefined : this.best.get(`Group/${name}`);
+      if (!group || (group.prize.onlyNames && !path.prize.onlyNames) || length === 0) return false;
+      return group.length < length || (group.length === length && openingGrants(path).every(({ via }) => via));
+    });
+  }
+
+  /** Each subject once, so cycles end. What is offered meanwhile is handed out in its turn. */
+  *drain(): Generator<Path> {
+    for (const paths of this.#byLength) {
+      const current = (paths ?? []).filter((path) => this.best.get(subjectKey(path.subject)) === path);
+      for (const { subject } of current) this.#settled.add(subjectKey(subject));
+      yield* current.filter((path) => !this.#isSpokenFor(path)).sort((a, b) => a.assumptions - b.assumptions);
+    }
+    this.#byLength = [];
+  }
+}

@@ -1,0 +1,182 @@
+import { getOrAdd, groupBy, unique } from '../../collections';
+import { type Holder, whoCan } from '../../rbac/authorizer';
+import { describeRef } from '../../rbac/objects';
+import { type AccessRequest, namespaceOf, ruleAllows } from '../../rbac/rules';
+import { ANY_NAMESPACE } from '../../rbac/snapshot';
+import {
+  ANONYMOUS,
+  AUTHENTICATED,
+  implicitGroups,
+  SERVICE_ACCOUNTS,
+  type Subject,
+  subjectKey,
+  UNAUTHENTICATED,
+} from '../../rbac/subjects';
+import type { Work } from '../work';
+import { isOpenShift, type World } from '../world';
+import type { Actor } from './actor';
+import { Cast } from './cast';
+import { type NodeAccess, nodeAccess } from './node-access';
+import { Frontier, openingGrants, type Path } from './paths';
+import { mountableOf, shortcutsTo } from './shortcuts';
+import { classOf, type Takeover, type TargetClass, takeoversBy } from './takeovers';
+
+/** Asked as a request, only a rule with a star for verb, group and resource allows this. */
+export const CLUSTER_ADMIN: AccessRequest = { verb: '*', group: '*', resource: '*' };
+
+/** Nobody needs a step to be among these. */
+const EVERYONE = [AUTHENTICATED, UNAUTHENTICATED, ANONYMOUS];
+
+/**
+ * Searches backwards from those who hold the permission, shortest paths first. A takeover is used once, on the first
+ * target that it fits, since no later target is nearer. That keeps the search linear in the number of bindings.
+ */
+class Search {
+  readonly #cast: Cast;
+  readonly #frontier = new Frontier();
+  readonly #takeovers = new Map<string, Map<string | undefined, Takeover[]>>();
+  #nodeAccess: NodeAccess[] | undefined;
+
+  constructor(
+    private readonly world: World,
+    private readonly requests: readonly AccessRequest[],
+  ) {
+    this.#cast = new Cast(world);
+  }
+
+  *run(): Work<Path[]> {
+    const holders: (Holder & { verb: string })[][] = [];
+    for (const request of this.requests) {
+      const { verb } = request;
+      holders.push(whoCan(this.world.snapshot, request).holders.map((holder) => ({ ...holder, verb })));
+      yield;
+    }
+    const paths: Path[] = [];
+    // Those who hold it only for some names come last, so that a way to every name is preferred.
+    for (const isPartial of [false, true]) {
+      const alike = holders.flat().filter(({ onlyNames }) => (onlyNames !== undefined) === isPartial);
+      for (const held of groupBy(alike, ({ subject }) => subjectKey(subject)).values()) {
+        const onlyNames = isPartial ? unique(held.flatMap((each) => each.onlyNames ?? [])) : undefined;
+        const prize = { verbs: held.map(({ verb }) => verb), grants: held.flatMap(({ grants }) => grants), onlyNames };
+        this.#frontier.offer(held[0]?.subject as Subject, [], prize);
+        yield;
+      }
+      let isSeeded = isPartial;
+      for (const path of this.#frontier.drain()) {
+        // By now the holders are settled, and need no looking at.
+        if (!isSeeded) yield* this.#offerOwnWays();
+        isSeeded = true;
+        if (path.length > 0) paths.push(path);
+        yield* this.#offerTakeoversOf(path);
+        yield;
+      }
+    }
+    return paths;
+  }
+
+  /** Those who can give themselves the permission, or get at the data without it. */
+  *#offerOwnWays(): Work<void> {
+    const [first] = this.requests as [AccessRequest];
+    const asked = namespaceOf(first);
+    const shortcuts = this.requests.map((request) => shortcutsTo(request, isOpenShift(this.world)));
+    const consider = (actor: Actor) => {
+      for (const { rules, steps } of actor.holdings) {
+        const allowed = this.requests.filter(
+          (each) => steps.length > 0 && rules.some((rule) => ruleAllows(rule, each)),
+        );
+        const verbs = allowed.map(({ verb }) => verb);
+        if (verbs.length > 0) this.#frontier.offer(actor.subject, steps, { verbs, grants: [] });
+      }
+      for (const [index, { verb }] of this.requests.entries()) {
+        const steps = shortcuts[index]?.(actor);
+        if (steps) this.#frontier.offer(actor.subject, steps, { verbs: [verb], grants: [] });
+      }
+    };
+    const hasOneStep = (key: string) => (this.#frontier.best.get(key)?.length ?? 2) < 2;
+    for (const actor of yield* this.#cast.clusterActors()) consider(actor);
+    for (const namespace of asked === ANY_NAMESPACE ? this.#cast.namespaces() : asked ? [asked] : []) {
+      for (const actor of yield* this.#cast.actorsIn(namespace, hasOneStep)) consider(actor);
+    }
+    for (const request of this.requests) {
+      const prize = mountableOf(request);
+      for (const { actor, steps } of prize ? yield* this.#waysOntoNodes() : []) {
+        this.#frontier.offer(actor.subject, steps(`${prize}`), { verbs: [request.verb], grants: [] });
+      }
+    }
+  }
+
+  *#waysOntoNodes(): Work<NodeAccess[]> {
+    this.#nodeAccess ??= yield* nodeAccess(this.#cast, this.#frontier.isSettled);
+    return this.#nodeAccess;
+  }
+
+  *#offerTakeoversOf(path: Path): Work<void> {
+    const { subject } = path;
+    if (subject.kind !== 'ServiceAccount' && EVERYONE.includes(subject.name)) return;
+    // OpenShift adds a user's stored groups at login, so they do not come with the name alone.
+    const implicit = implicitGroups(subject);
+    const grants = openingGrants(path);
+    const isAsMember = grants.length > 0 && grants.every(({ via }) => via && !implicit.includes(via.name));
+    if (!isAsMember) yield* this.#offerWaysInto(subject, path);
+    if (subject.kind !== 'Group') return;
+
+    for (const member of path.length > 0 ? (this.world.snapshot.membersOf(subject.name) ?? []) : []) {
+      const steps = path.steps.map((step) => ({
+        ...step,
+        subject: member,
+        grants: step.grants.map((grant) => ({ via: subject, ...grant })),
+      }));
+      this.#frontier.offer(member, steps, path.rest ?? path.prize);
+    }
+    const home = subject.name.startsWith(`${SERVICE_ACCOUNTS}:`)
+      ? [subject.name.slice(SERVICE_ACCOUNTS.length + 1)]
+      : [];
+    for (const namespace of subject.name === SERVICE_ACCOUNTS ? this.#cast.namespaces() : home) {
+      const named = [
+        ...(yield* this.#index(namespace, 'account')).keys(),
+        ...(yield* this.#index('', 'account')).keys(),
+      ];
+      for (const name of unique(['default', ...named.filter((each) => each !== undefined)])) {
+        yield* this.#offerWaysInto({ kind: 'ServiceAccount', name, namespace }, path);
+      }
+    }
+  }
+
+  *#offerWaysInto(target: Subject, path: Path): Work<void> {
+    const targets = classOf(this.world, target);
+    for (const place of target.namespace ? [target.namespace, ''] : ['']) {
+      const index = yield* this.#index(place, targets);
+      for (const name of [target.name, undefined]) {
+        for (const { actor, steps } of index.get(name) ?? []) {
+          if (!this.#frontier.isSettled(actor.key)) this.#frontier.offer(actor.subject, steps(target), path);
+        }
+        index.delete(name);
+      }
+    }
+    if (targets !== 'account') return;
+    for (const { actor, steps } of (yield* this.#waysOntoNodes()).splice(0)) {
+      this.#frontier.offer(actor.subject, steps(`the token of ${describeRef(target)}`, target), path);
+    }
+  }
+
+  /** The unused takeovers by those who act in a namespace, or cluster-wide, by the name of their target. */
+  *#index(namespace: string, targets: TargetClass): Work<Map<string | undefined, Takeover[]>> {
+    const key = `${namespace}/${targets}`;
+    const known = this.#takeovers.get(key);
+    if (known) return known;
+    const { isSettled } = this.#frontier;
+    const index = new Map<string | undefined, Takeover[]>();
+    for (const actor of yield* namespace ? this.#cast.actorsIn(namespace, isSettled) : this.#cast.clusterActors()) {
+      for (const each of isSettled(actor.key) ? [] : takeoversBy(this.#cast, actor, targets)) {
+        getOrAdd(index, each.name, () => []).push(each);
+      }
+      yield;
+    }
+    this.#takeovers.set(key, index);
+    return index;
+  }
+}
+
+/** The shortest path for each subject that is allowed none of the requests, but can come to be. Shortest first. */
+export const findPaths = (world: World, requests: readonly AccessRequest[]): Work<Path[]> =>
+  new Search(world, requests).run();

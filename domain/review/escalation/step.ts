@@ -1,0 +1,54 @@
+import type { Grant } from '../../rbac/grants';
+import { describeRef, type PolicyRule } from '../../rbac/objects';
+import type { Subject } from '../../rbac/subjects';
+
+export const STEP_TYPES = [
+  'impersonate',
+  'token',
+  'workload',
+  'exec',
+  'ephemeral-container',
+  'token-secret',
+  'bind',
+  'escalate',
+  'aggregate',
+  'group',
+  'certificate',
+  'node-proxy',
+  'webhook',
+  'scc',
+  'list',
+] as const;
+
+export type StepType = (typeof STEP_TYPES)[number];
+
+export interface StepGrant extends Grant {
+  /** The part of the rule that the step uses. */
+  needed?: PolicyRule;
+  /** Who holds it, where that is not the one who makes the step: a pod's service account. */
+  holder?: Subject;
+}
+
+/** One move on the way to a permission. */
+export interface Step {
+  type: StepType;
+  /** Who makes it. */
+  subject: Subject;
+  /** What follows the subject's name in a sentence: "creates a pod in prod that runs as …". */
+  action: string;
+  /** Whose access it gives. Absent when it widens the subject's own, or reaches the data itself. */
+  becomes?: Subject;
+  /** The bindings that allow it. Empty when an earlier step supplied the permission. */
+  grants: StepGrant[];
+  /** What must also be true, and RBAC cannot show. */
+  assumes?: string;
+}
+
+/** "it creates a pod in prod that runs as ServiceAccount prod/ci, which then binds …" */
+export const describeSteps = (steps: readonly Pick<Step, 'action' | 'becomes' | 'subject'>[]) =>
+  steps
+    .map(({ action, subject }, index) => {
+      if (index === 0) return `it ${action}`;
+      return steps[index - 1]?.becomes ? `; as ${describeRef(subject)} it ${action}` : `; then it ${action}`;
+    })
+    .join('');

@@ -1,0 +1,71 @@
+import { nestedSourcesOf } from '../../rbac/aggregation';
+import { uncoveredAtoms } from '../../rbac/coverage';
+import type { Grant } from '../../rbac/grants';
+import {
+  isBinding,
+  isRole,
+  type ObjectRef,
+  objectRef,
+  type PolicyRule,
+  type Role,
+  refKey,
+  refOf,
+  roleRefOf,
+} from '../../rbac/objects';
+import type { Snapshot } from '../../rbac/snapshot';
+import { type Subject, subjectKey, subjectsOf, userNameOf } from '../../rbac/subjects';
+import type { Condition } from './finding';
+
+export const exists = (ref: ObjectRef): Condition => ({ ref, holds: (object) => object !== undefined });
+
+export const isAbsent = (ref: ObjectRef): Condition => ({ ref, holds: (object) => object === undefined });
+
+/** The binding, or SCC, gives this role: to this subject, if there is one. */
+export const gives = (binding: ObjectRef, role: ObjectRef, subject?: Subject): Condition => ({
+  ref: binding,
+  holds: (object) => {
+    if (!object || !(isBinding(object) || object.kind === 'SecurityContextConstraints')) return false;
+    if (isBinding(object) && refKey(roleRefOf(object)) !== refKey(role)) return false;
+    return !subject || subjectsOf(object).some((named) => subjectKey(named) === subjectKey(subject));
+  },
+});
+
+type RulesTest = (rules: readonly PolicyRule[]) => boolean;
+
+/** For an aggregate this is said of its source, whose author made the change. A controller only copied it. */
+export function hasRules(snapshot: Snapshot, ref: ObjectRef, test: RulesTest): Condition {
+  const role = snapshot.get(ref) as Role | undefined;
+  const sources = role?.aggregationRule ? nestedSourcesOf(role, snapshot.all('ClusterRole')) : [];
+  const source = sources.find((each) => !each.aggregationRule && test(each.rules ?? []));
+  return {
+    ref: source ? refOf(source) : ref,
+    holds: (object) => {
+      if (!object || !isRole(object) || !test(object.rules ?? [])) return false;
+      if (!role || !source) return true;
+      const roles = snapshot.all('ClusterRole').map((each) => (each === source ? object : each));
+      return nestedSourcesOf(role, roles).includes(object);
+    },
+  };
+}
+
+export const covering =
+  (rule: PolicyRule): RulesTest =>
+  (rules) =>
+    uncoveredAtoms(rules, [rule]).length === 0;
+
+/** What it takes for a subject to hold a grant. `test` says what matters of the rule. */
+export function holdsGrant(snapshot: Snapshot, subject: Subject, grant: Grant, test: RulesTest): Condition[] {
+  const { binding, role, via } = grant;
+  const user = userNameOf(subject) ?? '';
+  const membership: Condition[] =
+    via && snapshot.membersOf(via.name)
+      ? [
+          {
+            ref: objectRef('Group', via.name),
+            holds: (group) => group?.kind === 'Group' && (group.users ?? []).includes(user),
+          },
+        ]
+      : [];
+  const rules = role.kind === 'SecurityContextConstraints' ? [] : [hasRules(snapshot, role, test)];
+  return [gives(binding, role, via ?? subject), ...rules, ...membership];
+}

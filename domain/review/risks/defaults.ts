@@ -1,0 +1,95 @@
+import { getOrAdd } from '../../collections';
+import { nestedSourcesOf } from '../../rbac/aggregation';
+import { uncoveredAtoms, uncoveredRules } from '../../rbac/coverage';
+import type { Grant } from '../../rbac/grants';
+import {
+  type Binding,
+  isBinding,
+  isRole,
+  type KubeObject,
+  type PolicyRule,
+  type Role,
+  refKey,
+  refOf,
+  roleRefOf,
+} from '../../rbac/objects';
+import { type Subject, subjectKey } from '../../rbac/subjects';
+import { isOpenShift, type World } from '../world';
+import recorded from './kubernetes-defaults.json';
+import { isMarkedByOpenShift, isWrittenByOpenShift, openShiftGives } from './openshift-defaults';
+
+/** What fresh API servers created, by refKey. scripts/record-defaults.ts writes it. */
+export interface Catalog {
+  releases: string[];
+  roles: Record<string, PolicyRule[]>;
+  bindings: Record<string, { role: string; subjects: string[] }>;
+}
+
+const catalog: Catalog = recorded;
+
+export const isKubernetesName = (object: KubeObject) =>
+  refKey(refOf(object)) in (isRole(object) ? catalog.roles : catalog.bindings);
+
+/** Tells what the platform shipped from what was made or changed since. A name or a label proves nothing. */
+export class Defaults {
+  readonly #isOpenShift: boolean;
+  readonly #shippedRules = new Map<Role, readonly PolicyRule[] | undefined>();
+  readonly #addedRules = new Map<Role, PolicyRule[]>();
+
+  constructor(private readonly world: World) {
+    this.#isOpenShift = isOpenShift(world);
+  }
+
+  /** Taken as OpenShift's on the word of its own metadata, since there is no content to compare it with. */
+  isTakenOnTrust = (object: KubeObject) =>
+    this.#isOpenShift && !isKubernetesName(object) && isMarkedByOpenShift(object);
+
+  /** Whether the platform ships an object of this name, whatever became of its content. */
+  ships = (object: KubeObject) => isKubernetesName(object) || this.isTakenOnTrust(object);
+
+  #rulesShippedIn(role: Role): readonly PolicyRule[] | undefined {
+    if (!this.#shippedRules.has(role)) {
+      const known = catalog.roles[refKey(refOf(role))];
+      const isTrusted = this.isTakenOnTrust(role) || (known && this.#isOpenShift && isWrittenByOpenShift(role));
+      const rules = role.aggregationRule ? this.#aggregated(role, known) : isTrusted ? (role.rules ?? []) : known;
+      this.#shippedRules.set(role, this.ships(role) ? rules : undefined);
+    }
+    return this.#shippedRules.get(role);
+  }
+
+  #aggregated(role: Role, known: readonly PolicyRule[] = []): PolicyRule[] {
+    const sources = this.#isOpenShift ? nestedSourcesOf(role, this.world.snapshot.all('ClusterRole')) : [];
+    return [
+      ...known,
+      ...sources.flatMap((source) => (source.aggregationRule ? [] : (this.#rulesShippedIn(source) ?? []))),
+    ];
+  }
+
+  /** What a default role allows beyond what it was shipped with. */
+  addedRules(role: Role): PolicyRule[] {
+    const shipped = this.#rulesShippedIn(role);
+    return shipped ? getOrAdd(this.#addedRules, role, () => uncoveredRules(shipped, role.rules ?? [])) : [];
+  }
+
+  isDefaultRule(role: Role, rule: PolicyRule): boolean {
+    const shipped = this.#rulesShippedIn(role);
+    return (
+      shipped !== undefined && (this.addedRules(role).length === 0 || uncoveredAtoms(shipped, [rule]).length === 0)
+    );
+  }
+
+  /** Whether the platform itself gives this binding's role to this subject. */
+  isDefaultSubject(binding: Binding, subject: Subject): boolean {
+    const known = catalog.bindings[refKey(refOf(binding))];
+    if (known && known.role !== refKey(roleRefOf(binding))) return false;
+    if (known?.subjects.includes(subjectKey(subject))) return true;
+    return this.#isOpenShift && isMarkedByOpenShift(binding) && openShiftGives(binding, subject);
+  }
+
+  isDefaultGrant({ binding, rule, via }: Grant, subject: Subject): boolean {
+    const object = this.world.snapshot.get(binding);
+    if (!object || !isBinding(object)) return this.#isOpenShift && openShiftGives(undefined, via ?? subject);
+    const role = this.world.snapshot.roleOf(object);
+    return this.isDefaultSubject(object, via ?? subject) && (!role || this.isDefaultRule(role, rule));
+  }
+}

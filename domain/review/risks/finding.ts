@@ -1,0 +1,49 @@
+import { type KubeObject, type ObjectRef, refKey } from '../../rbac/objects';
+import { type Subject, subjectKey } from '../../rbac/subjects';
+import type { Path } from '../escalation/paths';
+
+export const SEVERITIES = ['critical', 'high', 'medium', 'low'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+export const RISK_TYPES = [
+  'cluster-admin',
+  'escalation',
+  'public',
+  'secret-reader',
+  'changed-default',
+  'lookalike',
+  'wildcard',
+  'missing-role',
+  'missing-service-account',
+  'missing-namespace',
+  'redundant-binding',
+  'unbound-role',
+] as const;
+export type RiskType = (typeof RISK_TYPES)[number];
+
+/** Something true of one object, without which the finding would not stand. It is given nothing for "absent". */
+export interface Condition {
+  ref: ObjectRef;
+  holds(object: KubeObject | undefined): boolean;
+}
+
+export interface Finding {
+  type: RiskType;
+  severity: Severity;
+  /** What to change. */
+  object: ObjectRef;
+  subject?: Subject;
+  role?: ObjectRef;
+  path?: Path;
+  /** The platform ships it this way. */
+  builtIn: boolean;
+  /** Worked out on demand: a large cluster has many findings, and a page shows a hundred. */
+  explain(): { summary: string; reason: string; remedy: string; conditions: Condition[] };
+}
+
+/** The same for as long as the finding stands. A path keeps it when a shorter one opens. */
+export const findingId = ({ type, object, subject }: Finding) =>
+  [type, type === 'escalation' ? [] : refKey(object), subject ? subjectKey(subject) : []].flat().join(':');
+
+export const isAtLeast = (severity: Severity, least: Severity) =>
+  SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(least);

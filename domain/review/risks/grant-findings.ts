@@ -1,0 +1,117 @@
+import { grantOf } from '../../rbac/grants';
+import { type Binding, describeRef, type PolicyRule, type Role, refOf, roleRefOf } from '../../rbac/objects';
+import { describeRule } from '../../rbac/rules';
+import { ANONYMOUS, AUTHENTICATED, SERVICE_ACCOUNTS, type Subject, subjectsOf } from '../../rbac/subjects';
+import { allOf } from '../../wording';
+import { type Ability, CAN, matchesIn, READ } from '../escalation/abilities';
+import { isForEveryName } from '../escalation/actor';
+import { gives, holdsGrant } from './conditions';
+import type { Finding, Severity } from './finding';
+import type { Survey } from './survey';
+
+const givingRules = (rules: readonly PolicyRule[], ability: Ability) =>
+  matchesIn(rules, ability)
+    .filter(isForEveryName)
+    .map(({ rule }) => rule);
+
+export const allowsEverything = (role: Role) => givingRules(role.rules ?? [], CAN.everything).length > 0;
+
+/** The most sweeping first: a cluster-admin is not reported again as a reader of Secrets. */
+const SWEEPING_POWERS = [
+  {
+    type: 'cluster-admin',
+    severity: 'critical',
+    ability: CAN.everything,
+    is: 'is a cluster-admin',
+    allows: 'every verb on every resource',
+    instead: 'bind only what it uses',
+  },
+  {
+    type: 'secret-reader',
+    severity: 'high',
+    ability: CAN.readSecret,
+    is: 'can read Secrets in every namespace',
+    allows: 'reading Secrets, and even a list returns their data',
+    instead: 'use a RoleBinding in each namespace where it needs them',
+  },
+] as const;
+
+export function* sweepingGrants({ snapshot, defaults }: Survey, binding: Binding, role: Role): Generator<Finding> {
+  const power = SWEEPING_POWERS.find(({ ability }) => givingRules(role.rules ?? [], ability).length > 0);
+  if (!power || binding.metadata.namespace) return;
+  const { type, severity, ability } = power;
+  const rules = givingRules(role.rules ?? [], ability);
+  const grant = grantOf(binding, rules[0] as PolicyRule);
+  const isShipped = rules.some((rule) => defaults.isDefaultRule(role, rule));
+
+  const finding = (subject: Subject, via?: Subject): Finding => ({
+    type,
+    severity,
+    object: grant.binding,
+    subject,
+    role: grant.role,
+    builtIn: isShipped && !via && defaults.isDefaultSubject(binding, subject),
+    explain: () => ({
+      summary: `${describeRef(subject)} ${power.is}.`,
+      reason: `${describeRef(grant.binding)} gives ${via ? `its ${describeRef(via)}` : 'it'} ${describeRef(grant.role)}, which allows ${power.allows}.`,
+      remedy: `Take it out of ${describeRef(via ?? grant.binding)}, and ${power.instead}.`,
+      conditions: holdsGrant(snapshot, subject, { ...grant, via }, (then) => givingRules(then, ability).length > 0),
+    }),
+  });
+  for (const subject of subjectsOf(binding)) {
+    yield finding(subject);
+    for (const member of (subject.kind === 'Group' && snapshot.membersOf(subject.name)) || []) {
+      yield finding(member, subject);
+    }
+  }
+}
+
+const NO_CREDENTIALS = 'Anyone who can reach the API server, with no credentials,';
+
+const CROWDS = new Map([
+  [`User/${ANONYMOUS}`, NO_CREDENTIALS],
+  ['Group/system:unauthenticated', NO_CREDENTIALS],
+  [`Group/${AUTHENTICATED}`, 'Every user and every service account'],
+  [`Group/${AUTHENTICATED}:oauth`, 'Everyone who can log in'],
+  [`Group/${SERVICE_ACCOUNTS}`, 'Every service account, and so every pod,'],
+]);
+
+function publicSeverity(crowd: string, rules: readonly PolicyRule[]): Severity {
+  const onResources = rules.filter(({ resources }) => resources?.length);
+  const isHarmful =
+    matchesIn(rules, CAN.readSecret).length > 0 ||
+    onResources.some(({ verbs }) => verbs.some((v) => !READ.includes(v)));
+  if (crowd === NO_CREDENTIALS) return isHarmful ? 'critical' : onResources.length > 0 ? 'high' : 'medium';
+  return isHarmful ? 'high' : onResources.length > 0 ? 'medium' : 'low';
+}
+
+export function* publicGrants({ snapshot, defaults }: Survey, binding: Binding, role: Role): Generator<Finding> {
+  for (const subject of subjectsOf(binding)) {
+    const crowd = CROWDS.get(`${subject.kind}/${subject.name}`);
+    if (!crowd || !role.rules?.length) continue;
+    const isDefault = defaults.isDefaultSubject(binding, subject);
+    const added = isDefault ? role.rules.filter((rule) => !defaults.isDefaultRule(role, rule)) : [];
+    const rules = added.length > 0 ? added : role.rules;
+    const [object, roleRef, { namespace }] = [refOf(binding), roleRefOf(binding), binding.metadata];
+    yield {
+      type: 'public',
+      severity: publicSeverity(crowd, rules),
+      object,
+      subject,
+      role: roleRef,
+      builtIn: isDefault && added.length === 0,
+      explain: () => ({
+        summary: `${crowd} holds ${describeRef(roleRef)} ${namespace ? `in ${namespace}` : 'cluster-wide'}.`,
+        reason: `${describeRef(object)} names ${describeRef(subject)}, and the role allows ${allOf(rules.map(describeRule), 2)}.`,
+        remedy: isDefault
+          ? `Take what was added out of ${describeRef(roleRef)}.`
+          : `Name the users, groups or service accounts that need it instead of ${subject.name}.`,
+        conditions: isDefault
+          ? holdsGrant(snapshot, subject, grantOf(binding, rules[0] as PolicyRule), (then) =>
+              then.some((rule) => !defaults.isDefaultRule(role, rule)),
+            )
+          : [gives(object, roleRef, subject)],
+      }),
+    };
+  }
+}

@@ -1,0 +1,51 @@
+import { describeRef, type ObjectRef } from '../../rbac/objects';
+import { capitalize, count } from '../../wording';
+import { openingGrants, type Path, stepsOf } from '../escalation/paths';
+import { describeSteps, type StepGrant } from '../escalation/step';
+import { covering, holdsGrant } from './conditions';
+import type { Condition, Finding } from './finding';
+import type { Survey } from './survey';
+
+/** Past this many subjects, a path is dated by its beginning alone: each costs a few reads of history. */
+const MAX_DATED_LEGS = 8;
+
+function conditionsOf({ snapshot }: Survey, path: Path): Condition[] {
+  const conditions: Condition[] = [];
+  for (let leg: Path | undefined = path, legs = 0; leg && legs < MAX_DATED_LEGS; leg = leg.rest, legs++) {
+    const grants: StepGrant[] = leg.steps.length > 0 ? openingGrants(leg) : leg.prize.grants.slice(0, 1);
+    for (const grant of grants) {
+      conditions.push(
+        ...holdsGrant(snapshot, grant.holder ?? leg.subject, grant, covering(grant.needed ?? grant.rule)),
+      );
+    }
+  }
+  return conditions;
+}
+
+export function pathFinding(survey: Survey, path: Path): Finding {
+  const { subject } = path;
+  const grants = openingGrants(path);
+  const own = grants.find((grant) => !survey.defaults.isDefaultGrant(grant, grant.holder ?? subject));
+  const opening = own ?? grants[0];
+  const object = opening?.binding as ObjectRef;
+  return {
+    type: 'escalation',
+    severity: path.assumptions === 0 ? 'critical' : 'high',
+    object,
+    subject,
+    role: opening?.role,
+    path,
+    builtIn: !own,
+    explain: () => {
+      const steps = stepsOf(path);
+      const target = steps.findLast(({ becomes }) => becomes)?.becomes;
+      const orElse = target?.kind === 'ServiceAccount' ? `, or give ${describeRef(target)} less` : '';
+      return {
+        summary: `${describeRef(subject)} can become a cluster-admin in ${count(path.length, 'step')}.`,
+        reason: `${capitalize(describeSteps(steps))}.`,
+        remedy: `Narrow what ${describeRef(object)} gives it${orElse}. Longer paths may remain.`,
+        conditions: conditionsOf(survey, path),
+      };
+    },
+  };
+}

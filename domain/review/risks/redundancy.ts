@@ -1,0 +1,107 @@
+import { getOrAdd, unique } from '../../collections';
+import { type Atom, atomsOf, ruleCovers } from '../../rbac/coverage';
+import { type Binding, describeRef, isBinding, type Role, refOf, roleRefOf } from '../../rbac/objects';
+import { implicitGroups, type Subject, subjectKey, subjectsOf } from '../../rbac/subjects';
+import { allOf, compareText } from '../../wording';
+import { gives, hasRules } from './conditions';
+import type { Condition, Finding } from './finding';
+import type { Survey } from './survey';
+
+const covers = (roles: readonly Role[], atom: Atom) =>
+  roles.some(({ rules }) => rules?.some((rule) => ruleCovers(rule, atom)));
+
+function firstUncovered(wanted: Role, held: readonly Role[], withUrls: boolean): Atom | null {
+  for (const rule of wanted.rules ?? []) {
+    for (const atom of atomsOf(rule)) if ((withUrls || !('url' in atom)) && !covers(held, atom)) return atom;
+  }
+  return null;
+}
+
+const witnesses = new WeakMap<Role, WeakMap<Role, Atom | null>>();
+
+/** One permission on a resource that `wanted` gives and `held` does not. It settles most comparisons at once. */
+function witness(wanted: Role, held: Role): Atom | null {
+  const ofWanted = witnesses.get(wanted) ?? new WeakMap();
+  witnesses.set(wanted, ofWanted);
+  if (!ofWanted.has(held)) ofWanted.set(held, firstUncovered(wanted, [held], false));
+  return ofWanted.get(held) ?? null;
+}
+
+/** The other bindings that give the subject all of this one's role, if there are any. */
+function coverOf({ snapshot }: Survey, binding: Binding, role: Role, subject: Subject, gone: ReadonlySet<Binding>) {
+  const { namespace } = binding.metadata;
+  const keys = unique([subjectKey(subject), ...implicitGroups(subject).map((group) => `Group/${group}`)]);
+  const others = new Map<Role, Binding>();
+  for (const other of snapshot.scopesFor(namespace).flatMap((scope) => keys.flatMap((k) => scope.bindingsNaming(k)))) {
+    const otherRole = other !== binding && !gone.has(other) && snapshot.roleOf(other);
+    if (otherRole) getOrAdd(others, otherRole, () => other);
+  }
+  const held = [...others.keys()];
+  const needsUrls = !namespace && (role.rules ?? []).some(({ nonResourceURLs }) => nonResourceURLs?.length);
+  for (const [otherRole, other] of others) {
+    const atom = witness(role, otherRole);
+    if (atom && !covers(held, atom)) return undefined;
+    if (!atom && !(needsUrls && firstUncovered(role, [otherRole], true))) return [other];
+  }
+  if (firstUncovered(role, held, needsUrls)) return undefined;
+  const atoms = (role.rules ?? []).flatMap((rule) => [...atomsOf(rule)]);
+  return [...others].flatMap(([each, other]) => (atoms.some((atom) => covers([each], atom)) ? [other] : []));
+}
+
+function whyRedundant(survey: Survey, binding: Binding, gone: ReadonlySet<Binding>) {
+  const [object, roleRef, subjects] = [refOf(binding), roleRefOf(binding), subjectsOf(binding)];
+  const role = survey.snapshot.roleOf(binding);
+  if (subjects.length === 0) {
+    const holds: Condition['holds'] = (then) => then !== undefined && isBinding(then) && subjectsOf(then).length === 0;
+    return () => ({ reason: 'It names no subject.', conditions: [{ ref: object, holds }] });
+  }
+  // An aggregate in a manifest is empty only until the controller fills it.
+  if (!role || (role.aggregationRule && !role.rules?.length)) return undefined;
+  if (!firstUncovered(role, [], !object.namespace)) {
+    return () => ({
+      reason: `${describeRef(roleRef)} has ${role.rules?.length ? 'only URL rules, which a RoleBinding cannot grant' : 'no rules'}.`,
+      conditions: [
+        gives(object, roleRef),
+        hasRules(survey.snapshot, roleRef, (rules) => rules.every(({ resources }) => !resources?.length)),
+      ],
+    });
+  }
+  const cover: Binding[] = [];
+  for (const subject of subjects) {
+    const others = coverOf(survey, binding, role, subject, gone);
+    if (!others) return undefined;
+    cover.push(...others);
+  }
+  return () => ({
+    reason: `Every subject that it names holds all of ${describeRef(roleRef)} through ${allOf(unique(cover).map(refOf).map(describeRef), 3)}.`,
+    conditions: [binding, ...unique(cover).slice(0, 3)].map((each) => gives(refOf(each), roleRefOf(each))),
+  });
+}
+
+const newestFirst = (a: Binding, b: Binding) =>
+  compareText(b.metadata.creationTimestamp ?? '~', a.metadata.creationTimestamp ?? '~') ||
+  compareText(b.metadata.name, a.metadata.name);
+
+/**
+ * Of one scope's bindings, those that add nothing. Of two that cover each other only the newer is reported, so that
+ * deleting all that are reported takes no access away.
+ */
+export function* redundantBindings(survey: Survey, bindings: readonly Binding[]): Generator<Finding | undefined> {
+  const gone = new Set<Binding>();
+  for (const binding of bindings.filter((each) => !survey.defaults.ships(each)).sort(newestFirst)) {
+    const why = whyRedundant(survey, binding, gone);
+    if (why) gone.add(binding);
+    yield why && {
+      type: 'redundant-binding',
+      severity: 'low',
+      object: refOf(binding),
+      role: roleRefOf(binding),
+      builtIn: false,
+      explain: () => ({
+        summary: `${describeRef(refOf(binding))} adds nothing.`,
+        remedy: 'Delete it, or else narrow whatever makes it needless.',
+        ...why(),
+      }),
+    };
+  }
+}

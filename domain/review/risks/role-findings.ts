@@ -1,0 +1,98 @@
+import { aggregates } from '../../rbac/aggregation';
+import { type Binding, describeRef, type PolicyRule, type Role, refOf } from '../../rbac/objects';
+import { describeRule } from '../../rbac/rules';
+import { subjectsOf } from '../../rbac/subjects';
+import { allOf, count } from '../../wording';
+import { exists, gives, hasRules } from './conditions';
+import type { Finding, Severity } from './finding';
+import { allowsEverything } from './grant-findings';
+import type { Survey } from './survey';
+
+const hasWildcard = ({ verbs, apiGroups = [], resources = [], nonResourceURLs = [] }: PolicyRule) =>
+  [verbs, apiGroups, resources, nonResourceURLs].some((values) => values?.includes('*'));
+
+const isPlatformGroup = (group: string) => !group.includes('.') || /\.(k8s|openshift)\.io$/.test(group);
+
+/** A star within one custom API group is how an operator manages its own resources. */
+function wildcardSeverity(rules: readonly PolicyRule[], isClusterWide: boolean): Severity {
+  const groups = rules.flatMap(({ apiGroups }) => apiGroups ?? []);
+  if (groups.includes('*')) return isClusterWide ? 'high' : 'medium';
+  return isClusterWide && groups.some(isPlatformGroup) ? 'medium' : 'low';
+}
+
+const wildcardReason = (rules: readonly PolicyRule[]) =>
+  `It allows ${allOf(rules.map(describeRule), 2)}. A star also takes in whatever is added to the cluster later.`;
+
+/** A role that is not the platform's is reported once, however often it is bound. */
+export function* wildcardRole(survey: Survey, role: Role, bindings: readonly Binding[]): Generator<Finding> {
+  const { snapshot, defaults } = survey;
+  const all = role.aggregationRule ? [] : (role.rules ?? []).filter(hasWildcard);
+  if (all.length === 0) return;
+  const added = all.filter((rule) => !defaults.isDefaultRule(role, rule));
+  const rules = added.length > 0 ? added : all;
+  const isClusterWide = bindings.some(({ kind }) => kind === 'ClusterRoleBinding');
+  const isUnused = bindings.length === 0 && !isAggregated(survey, role);
+  yield {
+    type: 'wildcard',
+    severity: isUnused ? 'low' : wildcardSeverity(rules, isClusterWide),
+    object: refOf(role),
+    builtIn: added.length === 0,
+    explain: () => ({
+      summary: `${describeRef(refOf(role))} has ${count(rules.length, 'rule')} with a wildcard.`,
+      reason: wildcardReason(rules),
+      remedy: 'List the verbs, API groups and resources that its holders use.',
+      conditions: [
+        hasRules(snapshot, refOf(role), (then) =>
+          then.some((rule) => hasWildcard(rule) && (added.length === 0 || !defaults.isDefaultRule(role, rule))),
+        ),
+      ],
+    }),
+  };
+}
+
+/** The platform's own wildcard roles are folded away, so it is a new binding to one that is reported. */
+export function* wildcardBinding({ defaults }: Survey, binding: Binding, role: Role): Generator<Finding> {
+  const { namespace } = binding.metadata;
+  if (!defaults.ships(role) || (!namespace && allowsEverything(role))) return;
+  const rules = (role.rules ?? []).filter(
+    (rule) => rule.apiGroups?.includes('*') && defaults.isDefaultRule(role, rule),
+  );
+  if (rules.length === 0 || subjectsOf(binding).every((subject) => defaults.isDefaultSubject(binding, subject))) return;
+  const [object, roleRef] = [refOf(binding), refOf(role)];
+  yield {
+    type: 'wildcard',
+    severity: wildcardSeverity(rules, !namespace),
+    object,
+    role: roleRef,
+    builtIn: false,
+    explain: () => ({
+      summary: `${describeRef(object)} gives ${describeRef(roleRef)}, which spans every API group.`,
+      reason: wildcardReason(rules),
+      remedy: `Bind a role that lists what its subjects use${namespace ? ', such as admin, edit or view' : ''}.`,
+      conditions: [gives(object, roleRef)],
+    }),
+  };
+}
+
+const isAggregated = (survey: Survey, role: Role) => survey.aggregates.some((each) => aggregates(each, role));
+
+export function* unboundRole(survey: Survey, role: Role, bindings: readonly Binding[]): Generator<Finding> {
+  const { namespace } = role.metadata;
+  const kinds = namespace
+    ? (['RoleBinding'] as const)
+    : (['RoleBinding', 'ClusterRoleBinding', 'ClusterRole'] as const);
+  if (bindings.length > 0 || !kinds.every((kind) => survey.hasAll(kind, namespace))) return;
+  if (isAggregated(survey, role)) return;
+  yield {
+    type: 'unbound-role',
+    severity: 'low',
+    object: refOf(role),
+    builtIn: survey.defaults.ships(role),
+    explain: () => ({
+      summary: `${describeRef(refOf(role))} is not bound.`,
+      reason: 'No binding refers to it and no role aggregates it, so it grants nothing, yet it is there to be bound.',
+      remedy: 'Delete it, unless it is kept for others to bind.',
+      conditions: [exists(refOf(role))],
+    }),
+  };
+}

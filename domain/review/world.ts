@@ -1,0 +1,24 @@
+import type { Kind } from '../rbac/kinds';
+import { type ObjectRef, objectRef } from '../rbac/objects';
+import type { Snapshot } from '../rbac/snapshot';
+
+/** A snapshot, and what its silence means. */
+export interface World {
+  snapshot: Snapshot;
+  /** Whether the snapshot has every object of a kind: in one namespace or, given none, in the whole cluster. */
+  hasAll(kind: Kind, namespace?: string): boolean;
+}
+
+/** True only for an object that surely does not exist, as against one that is not recorded or is hidden. */
+export const lacks = (world: World, ref: ObjectRef) =>
+  !world.snapshot.get(ref) && world.hasAll(ref.kind, ref.namespace);
+
+/** A dump may hold neither SCCs nor Groups. Then OpenShift's own roles give it away. */
+export function isOpenShift(world: World): boolean {
+  const cluster = world.snapshot.scope();
+  if (cluster.count('SecurityContextConstraints') + cluster.count('Group') > 0) return true;
+  return (
+    !lacks(world, objectRef('SecurityContextConstraints', 'privileged')) &&
+    ['self-provisioner', 'system:openshift:scc:privileged'].some((name) => cluster.get('ClusterRole', name))
+  );
+}
