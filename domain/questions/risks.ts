@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { describeRef } from '../rbac/objects';
+import { RISK_TYPES, SEVERITIES } from '../review/risks/finding';
+import { anyOf } from '../wording';
+import { revisionShape } from './change';
+import * as p from './parameters';
+import { pathShape } from './path';
+import { defineQuestion } from './question';
+import { riskShape } from './risk';
+import { listShape, moment, refShape } from './shapes';
+
+export const risksQuestion = defineQuestion({
+  name: 'risks',
+  title: 'Risks',
+  description: 'List risky access, gravest first, each with its remedy and the change that introduced it.',
+  parameters: z.object({
+    cluster: p.cluster,
+    namespace: p.namespaceFilter.describe('Only findings about this namespace’s objects and service accounts.'),
+    subject: p.subject.optional().describe('Only findings about this subject, its groups and its bindings.'),
+    severity: p.oneOf(SEVERITIES).optional().describe('At least this grave: critical, high, medium or low.'),
+    type: p
+      .oneOf(RISK_TYPES)
+      .optional()
+      .describe(`Only ${anyOf(RISK_TYPES)}.`),
+    defaults: p.flag('Also list what unchanged platform defaults allow.'),
+    at: p.at,
+    ...p.paging,
+  }),
+  examples: ['', '--severity high -n prod', '--subject ServiceAccount/reports/exporter --at now-1d'],
+  answer: listShape(
+    riskShape.extend({
+      path: pathShape.optional(),
+      introduced: revisionShape
+        .extend({ object: refShape })
+        .optional()
+        .describe('The change since which it has stood. With baseline, it stood when recording began.'),
+      builtIn: z.boolean().describe('An unchanged platform default. These come last.'),
+    }),
+    {
+      ...moment,
+      counts: z.record(z.enum(SEVERITIES), z.number()).describe('Findings by severity, whatever severity was asked.'),
+      builtIn: z.number().describe('How many findings are unchanged platform defaults, listed or not.'),
+    },
+  ),
+  table: ({ items }) => ({
+    columns: ['Severity', 'Type', 'Finding', 'Object', 'Since', 'By', 'Reason', 'Remedy'],
+    rows: items.map(({ severity, type, summary, object, introduced, reason, remedy }) => [
+      severity,
+      type,
+      summary,
+      describeRef(object),
+      introduced && (introduced.baseline ? `${introduced.at} or earlier` : introduced.at),
+      introduced?.actor?.user ?? introduced?.manager,
+      reason,
+      remedy,
+    ]),
+  }),
+});

@@ -1,0 +1,97 @@
+import * as z from 'zod';
+import { describeRef } from '../rbac/objects';
+import { objectParameter } from './object-parameter';
+import * as p from './parameters';
+import { defineQuestion } from './question';
+import { listShape, moment, refShape, ruleShape, subjectShape, timestamp } from './shapes';
+
+const usedShape = z
+  .object({
+    user: z.string(),
+    verb: z.string(),
+    resource: z.string().describe('As the resource parameter spells it, or a path.'),
+    namespace: z.string().optional(),
+    names: z.array(z.string()).optional().describe('The first 20. Absent if any request was nameless.'),
+    nameCount: z.number().optional(),
+    count: z.number(),
+    first: timestamp,
+    last: timestamp,
+    allowed: z.boolean().describe('Whether RBAC allows every one of these requests at the asked time.'),
+    bindings: z.array(refShape).describe('Every binding that allows one of them at the asked time.'),
+  })
+  .meta({ id: 'UsedPermission' });
+
+const bindingUseShape = z.object({
+  binding: refShape,
+  role: refShape,
+  via: subjectShape.optional(),
+  verdict: z
+    .enum(['needed', 'covered', 'unused', 'unknown'])
+    .describe(
+      'needed: removing it breaks a recorded request. covered: other bindings allow those too. ' +
+        'unknown: no recorded request needs it, but the log cannot show every use of it.',
+    ),
+  allows: z.number().describe('How many of the used permissions it gives.'),
+  breaks: z.array(usedShape).describe('What would be refused if it alone were removed: the first 20.'),
+  breakCount: z.number(),
+  shared: z.boolean().describe('It serves others besides those reviewed, whose requests are not counted.'),
+  unused: z.array(ruleShape).describe('What it gives and was not used.'),
+  wider: z.array(ruleShape).describe('Wildcards that were used, and give more than was.'),
+  unobserved: z.array(ruleShape).describe('What it gives and the log would not show being used.'),
+  builtIn: z.boolean().describe('An unchanged platform default. These come last.'),
+});
+
+export type UsedItem = z.output<typeof usedShape>;
+export type BindingUseItem = z.output<typeof bindingUseShape>;
+
+export const usageQuestion = defineQuestion({
+  name: 'usage',
+  title: 'Usage',
+  description: 'Set what a subject holds, or a binding gives, against what was used, and write roles for just that.',
+  parameters: z.object({
+    cluster: p.cluster,
+    subject: p.subject.optional(),
+    groups: p.groups,
+    binding: objectParameter('ClusterRoleBinding', 'RoleBinding').describe(
+      'In place of a subject, everyone whom one binding serves: ClusterRoleBinding/NAME or RoleBinding/NAMESPACE/NAME.',
+    ),
+    since: p.since,
+    until: p.until,
+    at: p.at.describe('The time at which to take the bindings. Absent: now.'),
+    'any-name': p.flag('Leave resourceNames out of the minimal roles.'),
+    ...p.paging,
+  }),
+  positional: ['subject'],
+  examples: ['ServiceAccount/reports/exporter --since now-30d', '--binding RoleBinding/prod/viewers'],
+  answer: listShape(usedShape, {
+    ...moment,
+    subject: subjectShape.optional(),
+    window: z
+      .object({
+        since: timestamp,
+        until: timestamp,
+        observedSeconds: z.number().describe('Less the stretches in which the log is silent.'),
+        hasReads: z.boolean().describe('False when the audit policy omits get, list and watch.'),
+      })
+      .optional()
+      .describe('What the audit log covers of the asked time. Absent: nothing, so no access is called unused.'),
+    requests: z.number(),
+    impersonated: z.number().describe('Requests that others made as the subject. They are not counted.'),
+    bindings: z.array(bindingUseShape).describe('The first 100.'),
+    bindingCount: z.number(),
+    minimal: z.string().optional().describe('Roles and bindings, as YAML, that allow the recorded requests.'),
+  }),
+  table: ({ items }) => ({
+    columns: ['User', 'Namespace', 'Verb', 'Resource', 'Names', 'Requests', 'Last', 'Allowed by'],
+    rows: items.map(({ user, namespace, verb, resource, names, count, last, bindings }) => [
+      user,
+      namespace,
+      verb,
+      resource,
+      names?.join(','),
+      count,
+      last,
+      bindings.map(describeRef).join('; '),
+    ]),
+  }),
+});
