@@ -93,9 +93,14 @@ export class AuditCollector {
     }
 
     if (!this.options.usage || !isUse(event)) return;
-    this.addUse(event, 0, impersonated ? { user: impersonated.user, impersonator: user, request } : { user, request });
+    const use = impersonated ? { user: impersonated.user, impersonator: user, request } : { user, request };
+    this.addUse(event, 0, use);
+    // An update or an apply that creates is authorized as a create too, with its name.
+    if (event.code === 201 && (request.verb === 'update' || request.verb === 'patch')) {
+      this.addUse(event, 1, { ...use, request: { ...request, verb: 'create' } });
+    }
     const needed: AccessRequest[] = impersonated ? impersonationRequests(impersonated) : [];
-    for (const [index, request] of needed.entries()) this.addUse(event, index + 1, { user, request });
+    for (const [index, request] of needed.entries()) this.addUse(event, index + 2, { user, request });
   }
 
   private addUse({ id, receivedAt }: AuditEvent, position: number, use: Use) {

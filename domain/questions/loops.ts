@@ -3,12 +3,12 @@ import { LOOP_TYPES } from '../history/loops/patterns';
 import { describeSeconds, describeValue } from '../history/loops/wording';
 import { describeRef } from '../rbac/objects';
 import { allOf, count } from '../wording';
+import { markShape, refusedShape, writerFields } from './audit-shapes';
 import * as p from './parameters';
 import { defineQuestion } from './question';
 import { gapShape, listShape, refShape, timestamp } from './shapes';
 
 const strings = z.array(z.string());
-const writer = { user: z.string().optional(), manager: z.string().optional() };
 
 const loopShape = z
   .object({
@@ -33,32 +33,15 @@ const loopShape = z
         totalSeconds: z.number(),
         typicalSeconds: z.number(),
         refusals: z.number().nullable().describe('The 403s that the gaps explain. Null without an audit log.'),
-        refused: z.array(
-          z.object({
-            user: z.string(),
-            request: z.string(),
-            count: z.number(),
-            inferred: z.boolean().describe('Matched by timing, because the object’s content is not recorded.'),
-          }),
-        ),
+        refused: z.array(refusedShape),
       })
       .optional()
       .describe('For recreate: how long the objects were gone, and who was refused meanwhile.'),
     wants: z
-      .array(z.object({ ...writer, object: refShape, field: z.string(), value: z.unknown(), holds: z.boolean() }))
+      .array(z.object({ ...writerFields, object: refShape, field: z.string(), value: z.unknown(), holds: z.boolean() }))
       .optional()
       .describe('For a fight with recorded content: who wants what, and whether that was the last to be written.'),
-    marks: z
-      .array(
-        z.object({
-          ...writer,
-          type: z.enum(['created', 'updated', 'deleted', 'no-op', 'unknown', 'refused']),
-          since: timestamp,
-          until: timestamp,
-          count: z.number(),
-        }),
-      )
-      .describe('The writes and refusals, counted per writer and slice of time, for drawing a timeline.'),
+    marks: z.array(markShape),
   })
   .meta({ id: 'Loop' });
 

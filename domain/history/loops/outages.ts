@@ -1,13 +1,14 @@
 import { groupBy } from '../../collections';
 import { authorize } from '../../rbac/authorizer';
-import { isBinding, type KubeObject } from '../../rbac/objects';
+import { isBinding, isRole, type KubeObject, refKey, refOf } from '../../rbac/objects';
+import { ruleAllows } from '../../rbac/rules';
 import { Snapshot } from '../../rbac/snapshot';
 import { subjectKey, subjectsOf, subjectsOfIdentity } from '../../rbac/subjects';
 import { actingUser } from '../audit-event';
 import type { AuditRefusal } from '../audit-records';
 import type { Interval } from '../coverage';
 import { indexFrom } from '../write-fit';
-import type { Pattern } from './patterns';
+import type { Cycle } from './patterns';
 
 /** The authorizer reads a cache, which follows a write by some milliseconds. */
 const CACHE_LAG = 100;
@@ -17,20 +18,32 @@ export interface Outage extends Interval {
   object?: KubeObject;
 }
 
-export const outagesOf = ({ cycles = [] }: Pattern): Outage[] =>
-  cycles.map(({ deleted, created }) => ({
-    since: deleted.at,
-    until: created.at,
-    object: deleted.object ?? created.object,
-  }));
+export const outagesOf = (cycles: readonly Cycle[]): Outage[] =>
+  cycles.map(({ deleted, created }) => ({ since: deleted.at, until: created.at, object: deleted.object ?? created.object }));
+
+/** Repeats of one request by one user, oldest first. */
+export interface Repeats {
+  refusals: AuditRefusal[];
+  inferred: boolean;
+}
+
+/** The escalation check and admission refuse after the authorizer has allowed, so no grant would have helped them. */
+const repeatsIn = (refusals: readonly AuditRefusal[]) => [
+  ...groupBy(
+    refusals.filter(({ decision }) => decision !== 'allow'),
+    (refusal) => `${actingUser(refusal)}${JSON.stringify(refusal.request)}`,
+  ).values(),
+];
 
 /** Whether the object would have allowed the request. Undefined where the record cannot tell. */
 function wouldAllow(object: KubeObject | undefined, refusal: AuditRefusal, rest: Snapshot): boolean | undefined {
   if (!object) return undefined;
   const identity = refusal.impersonated ?? refusal;
   if (!isBinding(object)) {
+    if (!isRole(object)) return undefined;
+    if (!object.rules?.some((rule) => ruleAllows(rule, refusal.request))) return false;
     const { grants } = authorize(rest.withObjects([object]), identity, refusal.request);
-    return grants.some(({ role }) => role.kind === object.kind && role.name === object.metadata.name) || undefined;
+    return grants.some(({ role }) => refKey(role) === refKey(refOf(object))) || undefined;
   }
   const role = rest.roleOf(object);
   if (role) return authorize(Snapshot.of([object, role]), identity, refusal.request).allowed;
@@ -48,10 +61,7 @@ export function refusedIn(outages: readonly Outage[], refusals: readonly AuditRe
     const outage = outages[indexFrom(starts, at) - 1];
     return outage && at <= outage.until + CACHE_LAG ? outage : undefined;
   };
-  const byAuthorizer = refusals.filter(({ decision }) => decision !== 'allow');
-  return [
-    ...groupBy(byAuthorizer, (refusal) => `${actingUser(refusal)}${JSON.stringify(refusal.request)}`).values(),
-  ].flatMap((alike) => {
+  return repeatsIn(refusals).flatMap((alike): Repeats[] => {
     const inside = alike.filter(outageOf);
     const [first] = inside;
     if (!first) return [];
@@ -60,3 +70,9 @@ export function refusedIn(outages: readonly Outage[], refusals: readonly AuditRe
     return (verdict ?? isInStep) ? [{ refusals: inside, inferred: verdict === undefined }] : [];
   });
 }
+
+/** The 403s that some state of the object would have prevented. */
+export const refusedWithout = (states: readonly KubeObject[], refusals: readonly AuditRefusal[], rest: Snapshot) =>
+  repeatsIn(refusals)
+    .filter(([first]) => first && states.some((object) => wouldAllow(object, first, rest)))
+    .map((alike): Repeats => ({ refusals: alike, inferred: false }));

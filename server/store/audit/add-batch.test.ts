@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { recordedEvents } from '@/domain/history/audit.fixture';
+import { event, recordedEvents } from '@/domain/history/audit.fixture';
 import { AuditCollector } from '@/domain/history/audit-batch';
 import { type NativeAuditEvent, toAuditEvent } from '@/domain/history/audit-event';
 import { FULL_SIGHT, type Sight } from '@/domain/rbac/sight';
@@ -68,6 +68,12 @@ describe('storing audit events', () => {
     expect(await listUses(store, 'c', FULL_SIGHT, { verbs: ['impersonate'] })).toMatchObject([
       { user: 'admin', count: 2, request: { resource: 'serviceaccounts', namespace: 'reports', name: 'exporter' } },
     ]);
+  });
+
+  it('counts an apply that creates as a create too', async () => {
+    const store = await storeOf([[event(1, 'ci', 'patch', { code: 201 }), event(2, 'ci', 'patch')]]);
+    const uses = await listUses(store, 'c', FULL_SIGHT, { name: 'b' });
+    expect(uses.map(({ request, count }) => `${request.verb} ${count}`)).toEqual(['patch 2', 'create 1']);
   });
 
   it('tells who read a secret in a window of time', async () => {
