@@ -19,7 +19,11 @@ export interface Outage extends Interval {
 }
 
 export const outagesOf = (cycles: readonly Cycle[]): Outage[] =>
-  cycles.map(({ deleted, created }) => ({ since: deleted.at, until: created.at, object: deleted.object ?? created.object }));
+  cycles.map(({ deleted, created }) => ({
+    since: deleted.at,
+    until: created.at,
+    object: deleted.object ?? created.object,
+  }));
 
 /** Repeats of one request by one user, oldest first. */
 export interface Repeats {

@@ -22,8 +22,13 @@ export interface Pattern {
   runs: Act[][];
   /** What a fight is over, where content is known. */
   fields?: string[];
-  /** For `recreate`, each deletion with the creation that undid it. */
-  cycles?: { deleted: Step; created: Step }[];
+  cycles?: Cycle[];
+}
+
+/** A deletion with the creation that undid it. */
+export interface Cycle {
+  deleted: Act;
+  created: Act;
 }
 
 /** One user can run several programs. */
@@ -45,12 +50,16 @@ function stepsOf(activity: readonly Act[]): Step[] {
     });
 }
 
-function recreation(steps: readonly Step[]): Pattern[] {
-  const turns = steps.filter(({ effect }) => effect === 'created' || effect === 'deleted');
-  const all = turns.flatMap((created, index) => {
+export function cyclesOf(activity: readonly Act[]): Cycle[] {
+  const turns = activity.filter(({ effect }) => effect === 'created' || effect === 'deleted');
+  return turns.flatMap((created, index) => {
     const deleted = turns[index - 1];
     return created.effect === 'created' && deleted?.effect === 'deleted' ? [{ deleted, created }] : [];
   });
+}
+
+function recreation(steps: readonly Step[]): Pattern[] {
+  const all = cyclesOf(steps);
   const runs = runsOf(
     all.map(({ created }) => created),
     { contested: true },

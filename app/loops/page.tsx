@@ -1,0 +1,3 @@
+export { LoopsScreen as default } from '@/components/loops/loops-screen';
+
+export const metadata = { title: 'Loops' };

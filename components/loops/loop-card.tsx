@@ -1,0 +1,133 @@
+'use client';
+
+import { ChartNoAxesGantt } from 'lucide-react';
+import { type ReactNode, useId } from 'react';
+import { describeSeconds, describeValue } from '@/domain/history/loops/wording';
+import type { Loop } from '@/domain/questions/loops';
+import { count } from '@/domain/wording';
+import { RefusedList } from '../history/refused-list';
+import { ManagerLink, ObjectLink, UserLink } from '../rbac/links';
+import { Time } from '../time/time';
+import type { Band } from '../timeline/timeline';
+import { Badge, type Tone } from '../ui/badge';
+import { Button } from '../ui/button';
+import { Some } from '../ui/some';
+import { LoopTimeline } from './loop-timeline';
+
+const TONES: Record<Loop['type'], Tone> = { recreate: 'bad', fight: 'warn', 'no-op': 'neutral', rewrite: 'neutral' };
+
+const Fact = ({ label, children }: { label: string; children: ReactNode }) => (
+  <>
+    <dt className="text-muted text-xs/5 @max-xl:not-first:mt-1">{label}</dt>
+    <dd className="min-w-0 space-y-1">{children}</dd>
+  </>
+);
+
+const Row = ({ children }: { children: ReactNode }) => (
+  <div className="flex flex-wrap gap-x-4 gap-y-0.5">{children}</div>
+);
+
+function Wants({ wants, namesObjects }: { wants: NonNullable<Loop['wants']>; namesObjects: boolean }) {
+  return (
+    <Some items={wants} most={4}>
+      {({ user, manager, object, field, value, holds }) => (
+        <div>
+          <p className="flex flex-wrap gap-x-1.5">
+            {user ? <UserLink user={user} /> : manager ? <ManagerLink manager={manager} /> : 'An unknown writer'}
+            <span className="text-muted">sets</span>
+            <span className="name">{field}</span>
+            {namesObjects && <ObjectLink object={object} />}
+            {holds && <Badge tone="accent">written last</Badge>}
+          </p>
+          <div className="name mt-0.5 ml-1.5 border-l-2 pl-3">
+            <Some items={describeValue(field, value)} most={3}>
+              {(line) => <p>{line}</p>}
+            </Some>
+          </div>
+        </div>
+      )}
+    </Some>
+  );
+}
+
+interface Props {
+  loop: Loop;
+  gaps: readonly Band[];
+  isOpen: boolean;
+  onToggle(): void;
+}
+
+export function LoopCard({ loop, gaps, isOpen, onToggle }: Props) {
+  const { type, summary, actors, managers, objects, periodSeconds, pauseSeconds, absence, wants = [], causes } = loop;
+  const heading = useId();
+  return (
+    <article aria-labelledby={heading} className="card @container space-y-3 p-3 sm:p-4">
+      <div className="flex flex-wrap items-start gap-x-2.5 gap-y-1.5">
+        <Badge tone={TONES[type]} className="mt-px">
+          {type}
+        </Badge>
+        <h2 id={heading} className="wrap-anywhere min-w-0 flex-1 @max-xl:order-last @max-xl:basis-full font-medium">
+          {summary}
+        </h2>
+        <Button small aria-expanded={isOpen} onClick={onToggle} className="-my-0.5 ml-auto aria-expanded:bg-subtle">
+          <ChartNoAxesGantt className="text-muted" />
+          Timeline
+        </Button>
+      </div>
+      <dl className="grid @xl:grid-cols-[5.5rem_minmax(0,1fr)] @xl:gap-y-2">
+        <Fact label={actors.length > 1 || (actors.length === 0 && managers.length > 1) ? 'Writers' : 'Writer'}>
+          <Row>
+            {actors.map((user) => (
+              <UserLink key={user} user={user} />
+            ))}
+            {actors.length === 0 && managers.map((manager) => <ManagerLink key={manager} manager={manager} />)}
+            {actors.length === 0 && (
+              <span className="text-muted">{managers.length > 0 ? 'self-declared' : 'unknown'}</span>
+            )}
+          </Row>
+        </Fact>
+        <Fact label={objects.length > 1 ? 'Objects' : 'Object'}>
+          <Row>
+            <Some items={objects} most={4}>
+              {(object) => <ObjectLink object={object} />}
+            </Some>
+          </Row>
+        </Fact>
+        <Fact label="When">
+          <p>
+            {count(loop.writes, 'write')} from <Time at={loop.since} /> to <Time at={loop.until} />
+            {periodSeconds === null &&
+              `, ${describeSeconds(pauseSeconds.least)} to ${describeSeconds(pauseSeconds.most)} apart`}
+            {!loop.ongoing && <Badge className="ml-2">stopped since</Badge>}
+          </p>
+        </Fact>
+        {absence && (
+          <Fact label="Harm">
+            <p>
+              Absent {count(absence.times, 'time')}, for about {describeSeconds(absence.typicalSeconds)} each and{' '}
+              {describeSeconds(absence.totalSeconds)} in all.{' '}
+              {absence.refusals === 0 && (
+                <span className="text-muted">The log has no refusal that the gaps explain.</span>
+              )}
+            </p>
+            <RefusedList refused={absence.refused} />
+          </Fact>
+        )}
+        {type === 'fight' && (
+          <Fact label="Over">
+            <Wants wants={wants} namesObjects={objects.length > 1} />
+            {wants.length === 0 && (
+              <p className="text-muted">Unknown: the log has no bodies, and nothing watched the object.</p>
+            )}
+          </Fact>
+        )}
+        {causes.map(({ text, guess }) => (
+          <Fact key={text} label={guess ? 'A guess' : 'Cause'}>
+            <p className={guess ? 'text-muted' : undefined}>{text}</p>
+          </Fact>
+        ))}
+      </dl>
+      {isOpen && <LoopTimeline loop={loop} gaps={gaps} />}
+    </article>
+  );
+}

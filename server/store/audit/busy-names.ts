@@ -1,0 +1,51 @@
+import { type SqlBool, sql } from 'kysely';
+import type { Instant } from '@/domain/history/time';
+import { type ObjectRef, objectRef, refKey } from '@/domain/rbac/objects';
+import { sees } from '@/domain/rbac/sight';
+import { type RevisionFilter, selectRevisions } from '../revision-filter';
+import type { Reader } from '../store';
+
+export type NameFilter = Pick<
+  RevisionFilter,
+  'cluster' | 'sight' | 'object' | 'kinds' | 'namespace' | 'name' | 'since' | 'until'
+>;
+
+function selectWrites({ db }: Reader, { cluster, object, kinds, since, until, ...filter }: NameFilter) {
+  const { namespace = filter.namespace, name = filter.name } = object ? { namespace: '', ...object } : {};
+  let query = db.selectFrom('audit_writes').where('cluster', '=', cluster);
+  if (object) query = query.where('kind', '=', object.kind);
+  if (kinds) query = query.where('kind', 'in', kinds);
+  if (namespace !== undefined) query = query.where('namespace', '=', namespace);
+  query = query.where(name === undefined ? sql<SqlBool>`name != ''` : sql<SqlBool>`name = ${name}`);
+  if (since !== undefined) query = query.where('at', '>=', since);
+  if (until !== undefined) query = query.where('at', '<=', until);
+  return query;
+}
+
+/** The names with at least `least` changes or successful writes in the window, each with the greater of the two counts. */
+export async function busyNames(reader: Reader, filter: NameFilter, least: number) {
+  const columns = ['kind', 'namespace', 'name'] as const;
+  const total = sql<number>`count(*)`;
+  const changed = selectRevisions(reader.db, { ...filter, changesOnly: true }).select([...columns, total.as('count')]);
+  const written = selectWrites(reader, filter)
+    .where('succeeded', '=', 1)
+    .select([...columns, total.as('count')]);
+  const rows = [
+    ...(await changed.groupBy(columns).having(total, '>=', least).execute()),
+    ...(filter.sight.audit ? await written.groupBy(columns).having(total, '>=', least).execute() : []),
+  ];
+  const busy = new Map<string, { ref: ObjectRef; count: number }>();
+  for (const { kind, namespace, name, count } of rows.sort((a, b) => a.count - b.count)) {
+    const ref = objectRef(kind, name, namespace);
+    if (sees(filter.sight, ref)) busy.set(refKey(ref), { ref, count });
+  }
+  return [...busy.values()];
+}
+
+/** When a name's latest `most` writes and changes begin. Undefined if it has no more than that in the window. */
+export async function startOfLatest(reader: Reader, filter: NameFilter, most: number): Promise<Instant | undefined> {
+  const changed = selectRevisions(reader.db, filter).select('at').orderBy('at', 'desc').limit(1).offset(most);
+  const written = selectWrites(reader, filter).select('at').orderBy('at', 'desc').limit(1).offset(most);
+  const cuts = [...(await changed.execute()), ...(filter.sight.audit ? await written.execute() : [])];
+  return cuts.length > 0 ? Math.max(...cuts.map(({ at }) => at)) : undefined;
+}
