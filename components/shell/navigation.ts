@@ -3,6 +3,7 @@ import {
   History,
   LayoutDashboard,
   type LucideIcon,
+  Repeat,
   Server,
   ShieldCheck,
   UserRound,
@@ -27,5 +28,6 @@ export const NAVIGATION: Destination[] = [
   { group: 'Ask', path: '/can', title: 'Can', icon: ShieldCheck },
   { group: 'Ask', path: '/subject', title: 'Subject', icon: UserRound },
   { group: 'History', path: '/changes', title: 'Changes', icon: History },
+  { group: 'History', path: '/loops', title: 'Loops', icon: Repeat },
   { group: 'History', path: '/objects', title: 'Objects', icon: Boxes, also: ['/object'] },
 ];

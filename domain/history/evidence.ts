@@ -41,7 +41,12 @@ const named = (kinds: readonly Kind[]) => allOf(kinds.map(pluralOf));
 const kindsInPlay = (record: ClusterRecord, { kinds, namespace }: Basis) =>
   expectedKinds(record, kinds).filter((kind) => namespace || !KINDS[kind].namespaced);
 
-function viewerLimits(sight: Sight, kinds: readonly Kind[], namespace: string | undefined, at: Instant): Limit[] {
+export function viewerLimits(
+  sight: Sight,
+  kinds: readonly Kind[],
+  namespace: string | undefined,
+  at: Instant,
+): Limit[] {
   const hidden = kinds.filter((kind) => !sees(sight, { kind, namespace }, at));
   const isPartly = (kind: Kind) =>
     namespace === ANY_NAMESPACE && sight.kinds[kind] !== 'all' && sight.kinds[kind].size > 0;

@@ -2,6 +2,7 @@ import { canQuestion } from './can';
 import { changesQuestion } from './changes';
 import { clustersQuestion } from './clusters';
 import { completionsQuestion } from './completions';
+import { loopsQuestion } from './loops';
 import { objectQuestion } from './object';
 import { objectsQuestion } from './objects';
 import { overviewQuestion } from './overview';
@@ -14,6 +15,7 @@ export const QUESTIONS = [
   canQuestion,
   subjectQuestion,
   changesQuestion,
+  loopsQuestion,
   objectQuestion,
   objectsQuestion,
   overviewQuestion,

@@ -2,13 +2,21 @@ import * as z from 'zod';
 import { CHANGE_TYPES, REVISION_SOURCES } from '../history/revision';
 import { accessChangeShape, refShape, subjectShape, timestamp } from './shapes';
 
+export const callerFields = {
+  user: z.string().describe('The authenticated user.'),
+  impersonated: z.string().optional(),
+  userAgent: z.string().optional(),
+  sourceIPs: z.array(z.string()).optional(),
+  auditID: z.string().optional(),
+};
+
 const actorShape = z
   .object({
-    user: z.string().describe('The authenticated user.'),
-    impersonated: z.string().optional(),
-    confidence: z.enum(['exact', 'probable', 'ambiguous']),
-    userAgent: z.string().optional(),
-    sourceIPs: z.array(z.string()).optional(),
+    ...callerFields,
+    confidence: z
+      .enum(['exact', 'probable', 'ambiguous'])
+      .describe('exact: joined by resourceVersion or UID. probable: by name and time. ambiguous: other users fit too.'),
+    otherUsers: z.array(z.string()).optional(),
   })
   .meta({ id: 'Actor', description: 'Who made a change, from the audit log.' });
 

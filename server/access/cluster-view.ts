@@ -18,6 +18,7 @@ import { reviewAccess, type Verdict } from '@/server/kube/reviews';
 import { statesBefore } from '@/server/store/history';
 import type { Present } from '@/server/store/present';
 import type { Tail } from '@/server/store/tail';
+import { AuditView } from './audit-view';
 import { HistoryView } from './history-view';
 
 /** The state of a cluster at one time, with all that an answer about it must disclose. */
@@ -37,6 +38,7 @@ const CLOCK_SKEW_MS = 60_000;
 export class ClusterView {
   readonly name: string;
   readonly history: HistoryView;
+  readonly audit: AuditView;
   readonly now: Instant = Date.now();
   readonly #present: Present;
 
@@ -48,6 +50,7 @@ export class ClusterView {
   ) {
     this.name = record.name;
     this.history = new HistoryView(tail.store, record.name, sight);
+    this.audit = new AuditView(tail.store, record, sight);
     this.#present = tail.presentOf(record.name);
   }
 

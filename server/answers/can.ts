@@ -13,6 +13,7 @@ import type { ClusterView } from '@/server/access/cluster-view';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { hasStatus } from '@/server/kube/errors';
 import { reportUnresolved, withSources } from './grants';
+import { askedIdentity } from './identity';
 import { canOrCould, isPartlyBlind, momentFields, sentenceAt } from './moment';
 import { askedPermission } from './permission';
 
@@ -45,7 +46,7 @@ export async function answerCan(viewpoint: Viewpoint, parameters: ParametersOf<t
   const { permission, moment, notes } = await askedPermission(view, parameters);
   const { snapshot } = moment;
   const { subject } = parameters;
-  const identity = snapshot.identityOf(subject, parameters.groups);
+  const { identity, ...recorded } = await askedIdentity(view, moment, subject, parameters.groups);
   const verdicts = permission.requests.map((request) => ({ request, ...authorize(snapshot, identity, request) }));
   const refused = verdicts.filter((verdict) => !verdict.allowed);
   const allowed = refused.length === 0 ? true : isPartlyBlind(moment) ? null : false;
@@ -85,14 +86,14 @@ export async function answerCan(viewpoint: Viewpoint, parameters: ParametersOf<t
       note: `The API server disagrees: another authorizer ${verdict} this, or RBAC changed a moment ago.${reason}`,
     });
   }
-  if (!allowed && subject.kind === 'User' && !parameters.groups) {
+  if (!allowed && subject.kind === 'User' && !parameters.groups && !recorded.isInLog) {
     notes.push(
       'Kubernetes does not store a user’s groups. If the login provider gives this user any, add them under "groups".',
     );
   }
   return {
     summary: sentenceAt(moment, finding),
-    evidence: toEvidence(limits, [...notes, ...missing.notes, ...opinion.notes]),
+    evidence: toEvidence(limits, [...notes, ...recorded.notes, ...missing.notes, ...opinion.notes]),
     ...momentFields(view, moment),
     allowed,
     grants: grants.map((grant) => withSources(snapshot, grant)),

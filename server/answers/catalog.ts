@@ -3,6 +3,7 @@ import { canQuestion } from '@/domain/questions/can';
 import { changesQuestion } from '@/domain/questions/changes';
 import { clustersQuestion } from '@/domain/questions/clusters';
 import { completionsQuestion } from '@/domain/questions/completions';
+import { loopsQuestion } from '@/domain/questions/loops';
 import { objectQuestion } from '@/domain/questions/object';
 import { objectsQuestion } from '@/domain/questions/objects';
 import { overviewQuestion } from '@/domain/questions/overview';
@@ -14,6 +15,7 @@ import { answerCan } from './can';
 import { answerChanges } from './changes';
 import { answerClusters } from './clusters';
 import { answerCompletions } from './completions';
+import { answerLoops } from './loops';
 import { answerObject } from './object';
 import { answerObjects } from './objects';
 import { answerOverview } from './overview';
@@ -34,6 +36,7 @@ const ANSWERS = new Map<string, (viewpoint: Viewpoint, query: Query) => Promise<
   pair(canQuestion, answerCan),
   pair(subjectQuestion, answerSubject),
   pair(changesQuestion, answerChanges),
+  pair(loopsQuestion, answerLoops),
   pair(objectQuestion, answerObject),
   pair(objectsQuestion, answerObjects),
   pair(overviewQuestion, answerOverview),

@@ -10,6 +10,7 @@ import { isBinding, roleRefOf } from '@/domain/rbac/objects';
 import type { Sight } from '@/domain/rbac/sight';
 import { subjectsOf } from '@/domain/rbac/subjects';
 import type { ClusterView } from '@/server/access/cluster-view';
+import { actorItem } from './audit-items';
 
 const MOST_SUBJECTS = 50;
 const MOST_BINDINGS = 20;
@@ -100,7 +101,8 @@ async function buildChange(view: ClusterView, revision: Revision): Promise<Chang
 // Every open page and stream asks for the same few changes.
 const caches = new WeakMap<object, WeakMap<Sight, LRUCache<number, Promise<Change>>>>();
 
-export function changeItem(view: ClusterView, revision: Revision): Promise<Change> {
+/** The part that the audit log, which may arrive later, has no bearing on. */
+export function changeWithoutActor(view: ClusterView, revision: Revision): Promise<Change> {
   const bySight = caches.get(view.pastVersion) ?? new WeakMap();
   const cache = bySight.get(view.sight) ?? new LRUCache<number, Promise<Change>>({ max: 1000 });
   caches.set(view.pastVersion, bySight.set(view.sight, cache));
@@ -115,9 +117,13 @@ export function changeItem(view: ClusterView, revision: Revision): Promise<Chang
 
 export async function changeItems(view: ClusterView, revisions: readonly Revision[]): Promise<Change[]> {
   const items: Change[] = [];
+  const authors = await view.audit.authors(revisions);
   for (const revision of revisions) {
-    items.push(await changeItem(view, revision));
+    items.push({ ...(await changeWithoutActor(view, revision)), actor: actorItem(authors.get(revision.seq)) });
     if (items.length % ITEMS_BETWEEN_YIELDS === 0) await setImmediate();
   }
   return items;
 }
+
+export const changeItem = async (view: ClusterView, revision: Revision) =>
+  (await changeItems(view, [revision]))[0] as Change;

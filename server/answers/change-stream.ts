@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import type * as z from 'zod';
+import { chunks } from '@/domain/collections';
 import type { Revision } from '@/domain/history/revision';
 import { Problem } from '@/domain/problem';
 import type { Change } from '@/domain/questions/change';
@@ -10,7 +11,7 @@ import type { ClusterView } from '@/server/access/cluster-view';
 import type { Viewer } from '@/server/access/viewer';
 import { type Sources, Viewpoint } from '@/server/access/viewpoint';
 import type { Tail } from '@/server/store/tail';
-import { changeItem } from './change-items';
+import { changeItems, changeWithoutActor } from './change-items';
 
 type Parameters = z.output<typeof watchParameters>;
 
@@ -24,6 +25,8 @@ export type StreamEvent =
 const HEARTBEAT_MS = 10_000;
 /** A page refetches on each signal, so a hot loop must not make it do so on each write. */
 const SIGNAL_SPACING_MS = 300;
+/** Changes are joined to the audit log together, but a client that catches up should not wait for a whole batch. */
+const CHANGES_PER_JOIN = 50;
 
 /** Resolves to false if the time passed, or the stream ended, with nothing stored. */
 async function advanced(tail: Tail, ended: AbortSignal): Promise<boolean> {
@@ -72,7 +75,10 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
     for (const view of await currentViews()) {
       for (const head of await view.heads()) {
         if (head.type === 'deleted' || head.seq > cursor || !isWanted(head, parameters)) continue;
-        yield { event: 'message', change: await changeItem(view, { ...head, type: 'created', baseline: true }) };
+        yield {
+          event: 'message',
+          change: await changeWithoutActor(view, { ...head, type: 'created', baseline: true }),
+        };
       }
     }
   }
@@ -85,11 +91,20 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
       if (cursor >= tail.position.seq) await advanced(tail, ended);
       const { revisions, upTo } = await tail.readAfter(cursor);
       const views = new Map((await currentViews()).map((view) => [view.name, view]));
-      for (const revision of revisions) {
+      const wanted = revisions.filter((revision) => {
         const view = views.get(revision.cluster);
-        if (!view?.sees(revision.ref, revision.at) || !isWanted(revision, parameters) || !isNews(view, revision))
-          continue;
-        yield { event: 'message', id: revision.seq, change: await changeItem(view, revision) };
+        return view?.sees(revision.ref, revision.at) && isWanted(revision, parameters) && isNews(view, revision);
+      });
+      for (const chunk of chunks(wanted, CHANGES_PER_JOIN)) {
+        const built = [...views.values()].map((view) =>
+          changeItems(
+            view,
+            chunk.filter(({ cluster }) => cluster === view.name),
+          ),
+        );
+        for (const change of (await Promise.all(built)).flat().sort((a, b) => a.seq - b.seq)) {
+          yield { event: 'message', id: change.seq, change };
+        }
         sentAt = Date.now();
       }
       cursor = upTo;

@@ -9,6 +9,7 @@ import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
 import { compareText, count } from '@/domain/wording';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { reportUnresolved, withSources } from './grants';
+import { askedIdentity } from './identity';
 import { momentFields, sentenceAt } from './moment';
 import { pageOf } from './paging';
 import { missingNamespaceNotes } from './permission';
@@ -24,7 +25,7 @@ export async function answerSubject(
   const view = await viewpoint.cluster(parameters.cluster);
   const moment = await view.moment(parameters.at, namespace);
   const { snapshot } = moment;
-  const identity = snapshot.identityOf(subject, parameters.groups);
+  const { identity, ...recorded } = await askedIdentity(view, moment, subject, parameters.groups);
   const held = grantsOf(snapshot, identity, namespace);
   const effective = held.grants.flatMap((grant) => withEffectiveRule(grant, view.discovery) ?? []);
   const items = [...groupBy(effective, ({ grant, rule }) => JSON.stringify([grant.binding.namespace, rule])).values()]
@@ -54,7 +55,11 @@ export async function answerSubject(
       : `${holds} nothing beyond what everyone is given${parameters.namespace ? ` in ${namespace}` : ''}`;
   return {
     summary: sentenceAt(moment, `${describeRef(subject)} ${finding}`),
-    evidence: toEvidence(moment.limits, [...missingNamespaceNotes(moment, namespace), ...missing.notes]),
+    evidence: toEvidence(moment.limits, [
+      ...missingNamespaceNotes(moment, namespace),
+      ...recorded.notes,
+      ...missing.notes,
+    ]),
     ...page,
     items: page.items.map((item) => ({ ...item, grants: item.grants.map((grant) => withSources(snapshot, grant)) })),
     ...momentFields(view, moment),

@@ -1,0 +1,25 @@
+import { count } from '../wording';
+import { LONGEST_SILENCE } from './audit-batch';
+import type { AuditWindow } from './audit-records';
+import { type Interval, overlaps } from './coverage';
+import type { Limit } from './evidence';
+import { formatInstant, type Instant } from './time';
+
+const silencesOf = ({ intervals }: AuditWindow): Interval[] =>
+  intervals.slice(1).map(({ since }, index) => ({ since: intervals[index]?.until ?? since, until: since }));
+
+/** Where the log does not cover a window. An open end means the log's own, or `now` for a cluster that goes on. */
+export function auditLimitsDuring(log: AuditWindow, window: Partial<Interval>, now?: Instant): Limit[] {
+  const { since = log.since, until = Math.max(now ?? log.until, since) } = window;
+  if (until < log.since || since > log.until + (now === undefined ? 0 : LONGEST_SILENCE)) {
+    return [{ note: 'The audit log does not reach this window.', state: 'not-recorded' }];
+  }
+  const silences = silencesOf(log).filter((silence) => overlaps(silence, { since, until }));
+  const latest = silences.at(-1);
+  return [
+    since < log.since - LONGEST_SILENCE && `The audit log begins at ${formatInstant(log.since)}.`,
+    latest &&
+      `The audit log is silent or missing from ${formatInstant(latest.since)} to ${formatInstant(latest.until)}${silences.length > 1 ? `, and at ${count(silences.length - 1, 'earlier time')}` : ''}.`,
+    until > log.until + LONGEST_SILENCE && `The audit log ends at ${formatInstant(log.until)}.`,
+  ].flatMap((note) => (note ? [{ note }] : []));
+}

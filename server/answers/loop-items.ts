@@ -1,0 +1,95 @@
+import { hash } from 'node:crypto';
+import { groupBy, unique } from '@/domain/collections';
+import type { AuditRefusal } from '@/domain/history/audit-records';
+import { causesOf } from '@/domain/history/loops/causes';
+import { fieldsOf, valueKey } from '@/domain/history/loops/fields';
+import type { Finding, ObjectLoop } from '@/domain/history/loops/findings';
+import { outagesOf, refusedIn } from '@/domain/history/loops/outages';
+import { type Step, writerOf } from '@/domain/history/loops/patterns';
+import { median } from '@/domain/history/loops/rhythm';
+import { describeFinding } from '@/domain/history/loops/wording';
+import { formatInstant, type Instant } from '@/domain/history/time';
+import type { Loop } from '@/domain/questions/loops';
+import type { ClusterView } from '@/server/access/cluster-view';
+import { markItems, refusedItems } from './audit-items';
+
+export const MOST_REFUSALS = 20_000;
+const MOST_LISTED = 20;
+/** Refusals reach the log at once, and a little after the creation that ends them. */
+const REFUSAL_MARGIN = 1000;
+/** A webhook's batches are up to 30 s late. */
+const DELIVERY_DELAY = 35_000;
+
+const seconds = (milliseconds: number) => Math.round(milliseconds) / 1000;
+
+/** The latest value that each side wrote to each field. One writer can be both sides. */
+function wantsOf({ ref, steps, fields = [] }: ObjectLoop): NonNullable<Loop['wants']> {
+  const shown = steps.flatMap((step) => (step.object ? [{ ...step, values: fieldsOf(step.object) }] : []));
+  const isOneWriter = unique(shown.map(writerOf)).length === 1;
+  return fields.flatMap((field) => {
+    const sides = groupBy(shown, (step) => (isOneWriter ? valueKey(step.values.get(field)) : writerOf(step)));
+    return [...sides.values()]
+      .flatMap((own) => own.slice(-1))
+      .map((last) => ({
+        user: last.user,
+        manager: last.manager,
+        object: ref,
+        field,
+        value: last.values.get(field) ?? null,
+        holds: last.at === steps.at(-1)?.at,
+      }));
+  });
+}
+
+async function absenceOf(view: ClusterView, { loops }: Finding, since: Instant, until: Instant) {
+  const window = { since: since - REFUSAL_MARGIN, until: until + REFUSAL_MARGIN };
+  const refusals = (await view.audit.refusals(window, MOST_REFUSALS)).reverse();
+  const rest = await view.snapshotAt(until);
+  const outages = loops.map(({ cycles = [] }) => outagesOf(cycles));
+  // A role and its binding that go together would each claim the same refusal.
+  const claimed = new Set<AuditRefusal>();
+  const repeats = outages
+    .flatMap((own) => refusedIn(own, refusals, rest))
+    .sort((a, b) => Number(a.inferred) - Number(b.inferred))
+    .map(({ refusals, inferred }) => ({
+      inferred,
+      refusals: refusals.filter((one) => !claimed.has(one) && claimed.add(one)),
+    }))
+    .filter(({ refusals }) => refusals.length > 0);
+  const lengths = outages.flat().map((outage) => outage.until - outage.since);
+  const absence: Loop['absence'] = {
+    times: lengths.length,
+    totalSeconds: seconds(lengths.reduce((sum, length) => sum + length, 0)),
+    typicalSeconds: seconds(median(lengths) ?? 0),
+    refusals: view.audit.window ? claimed.size : null,
+    refused: refusedItems(repeats).slice(0, MOST_LISTED),
+  };
+  return { absence, refusals: [...claimed], isCut: refusals.length === MOST_REFUSALS };
+}
+
+/** `end` is when the evidence, or the asked window, ends. */
+export async function loopItem(view: ClusterView, finding: Finding, end: Instant) {
+  const { type, actors, managers, loops, steps, pauses, period } = finding;
+  const [since, until] = [(steps[0] as Step).at, (steps.at(-1) as Step).at];
+  const harm = type === 'recreate' ? await absenceOf(view, finding, since, until) : undefined;
+  const [least = 0, most = 0] = [pauses.reduce((a, b) => Math.min(a, b)), pauses.reduce((a, b) => Math.max(a, b))];
+  const item: Loop = {
+    id: hash('sha256', JSON.stringify([type, actors.length > 0 ? actors : managers])).slice(0, 10),
+    type,
+    summary: describeFinding(finding, harm?.refusals.length),
+    actors,
+    managers,
+    objects: loops.map(({ ref }) => ref),
+    writes: steps.length,
+    periodSeconds: period === undefined ? null : seconds(period),
+    pauseSeconds: { least: seconds(least), most: seconds(most) },
+    since: formatInstant(since),
+    until: formatInstant(until),
+    ongoing: end - until <= 2 * most + DELIVERY_DELAY,
+    causes: causesOf(finding),
+    absence: harm?.absence,
+    wants: type === 'fight' ? loops.slice(0, MOST_LISTED).flatMap(wantsOf).slice(0, MOST_LISTED) : undefined,
+    marks: markItems(steps, harm?.refusals ?? []),
+  };
+  return { item, hasUncountedRefusals: harm?.isCut ?? false };
+}

@@ -1,0 +1,130 @@
+import { setImmediate } from 'node:timers/promises';
+import { chunks, groupBy } from '@/domain/collections';
+import { clusterState, wasWatched } from '@/domain/history/cluster-record';
+import type { Interval } from '@/domain/history/coverage';
+import { type Limit, toEvidence } from '@/domain/history/evidence';
+import { loopLimits } from '@/domain/history/loops/evidence';
+import { findingsOf, type ObjectLoop } from '@/domain/history/loops/findings';
+import { patternsOf } from '@/domain/history/loops/patterns';
+import { FEWEST_ROUNDS } from '@/domain/history/loops/rhythm';
+import { describeFindings } from '@/domain/history/loops/wording';
+import { managerWrites } from '@/domain/history/managed-fields';
+import { formatInstant } from '@/domain/history/time';
+import type { Loop, loopsQuestion } from '@/domain/questions/loops';
+import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
+import { ACCESS_KINDS, type Kind } from '@/domain/rbac/kinds';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import { count } from '@/domain/wording';
+import type { ClusterView } from '@/server/access/cluster-view';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { gapItemsIn, windowOf } from './changes';
+import { loopItem, MOST_REFUSALS } from './loop-items';
+import { pageOf } from './paging';
+
+type Answer = AnswerOf<typeof loopsQuestion>;
+
+interface Names extends Partial<Interval> {
+  kinds?: Kind[];
+  namespace?: string;
+  name?: string;
+}
+
+/** Months of a hot loop show nothing that its latest writes do not, so all objects share a budget of writes to read. */
+const WRITES_IN_ALL = 100_000;
+const WRITES_PER_OBJECT = { least: 50, most: 10_000 };
+const OBJECTS_PER_READ = 20;
+const MOST_WRITERS = 100;
+const MOST_OBJECTS_PER_WRITER = 10;
+
+async function findLoops(view: ClusterView, names: Names) {
+  const busy = await view.audit.busyNames(names, FEWEST_ROUNDS);
+  const isWithinBudget = busy.reduce((sum, name) => sum + name.count, 0) <= WRITES_IN_ALL;
+  const share = isWithinBudget ? Infinity : Math.floor(WRITES_IN_ALL / busy.length);
+  const most = Math.min(Math.max(share, WRITES_PER_OBJECT.least), WRITES_PER_OBJECT.most);
+  const { since = -Infinity, until = Infinity } = names;
+  const loops: ObjectLoop[] = [];
+  for (const chunk of chunks(busy, OBJECTS_PER_READ)) {
+    const spans = [];
+    for (const { ref, count } of chunk) {
+      const start = count > most ? await view.audit.startOfLatest({ ...names, object: ref }, most - 1) : undefined;
+      spans.push({ ref, since: start ?? since, until });
+    }
+    const activities = await view.audit.activity(spans);
+    for (const [index, { ref }] of spans.entries()) {
+      for (const pattern of patternsOf(activities[index] ?? [])) loops.push({ ...pattern, ref });
+    }
+    await setImmediate();
+  }
+  const cut = busy.filter((name) => name.count > most).length;
+  const note = `Of ${count(cut, 'object')}, only the latest ${count(most, 'write')} were read, so loops may be older than shown. Narrow the window to see earlier ones.`;
+  return { findings: findingsOf(loops), limits: cut > 0 ? [{ note }] : [] };
+}
+
+/** All that a lone dump tells of its writers. */
+async function recentWriters(view: ClusterView, { kinds, namespace, name, since = 0, until = Infinity }: Names) {
+  const writes = (await view.heads())
+    .filter(({ type, ref }) => type !== 'deleted' && (kinds?.includes(ref.kind) ?? true))
+    .filter(({ ref }) => (!namespace || ref.namespace === namespace) && (!name || ref.name === name))
+    .flatMap(({ ref, object }) => managerWrites(object).map((write) => ({ ...write, ref })))
+    .filter(({ at }) => since <= at && at <= until)
+    .sort((a, b) => b.at - a.at);
+  return [...groupBy(writes, ({ manager }) => manager)].slice(0, MOST_WRITERS).map(([manager, own]) => {
+    const objects = [...new Set(own.map(({ ref }) => ref))];
+    const lastWrite = formatInstant(own[0]?.at ?? 0);
+    return { manager, lastWrite, count: objects.length, objects: objects.slice(0, MOST_OBJECTS_PER_WRITER) };
+  });
+}
+
+function endOfEvidence({ record, audit, now }: ClusterView): number {
+  if (clusterState(record, now) === 'live') return now;
+  const watchEnds = Object.values(record.watches).map(({ covered }) => covered.at(-1)?.until ?? 0);
+  return Math.max(audit.window?.until ?? 0, ...watchEnds);
+}
+
+export async function answerLoops(
+  viewpoint: Viewpoint,
+  parameters: ParametersOf<typeof loopsQuestion>,
+): Promise<Answer> {
+  const view = await viewpoint.cluster(parameters.cluster);
+  const { namespace, name, kind: kinds } = parameters;
+  const window = windowOf(parameters);
+  const names = { kinds, namespace, name, ...window };
+  const found = await findLoops(view, names);
+  const page = pageOf(found.findings, parameters);
+  const basis = { kinds: kinds ?? ACCESS_KINDS, namespace: namespace ?? ANY_NAMESPACE };
+  const sources = loopLimits(view.record, view.sight, basis, window, view.now);
+  const limits: Limit[] = [...sources.limits, ...found.limits];
+
+  const items: Loop[] = [];
+  for (const finding of page.items) {
+    const { item, hasUncountedRefusals } = await loopItem(
+      view,
+      finding,
+      Math.min(endOfEvidence(view), window.until ?? Infinity),
+    );
+    if (hasUncountedRefusals)
+      limits.push({ note: `Only the latest ${count(MOST_REFUSALS, 'refusal')} were matched to the gaps.` });
+    items.push(item);
+  }
+  const isDumpOnly = !wasWatched(view.record) && !view.record.audit;
+  const writers = isDumpOnly ? await recentWriters(view, names) : undefined;
+  const remarks =
+    writers?.length === 0
+      ? ['The files have no managedFields. kubectl leaves them out unless it is given --show-managed-fields.']
+      : [];
+  const evidence = toEvidence(limits, [...sources.remarks, ...remarks]);
+  const nothingFound = writers?.length
+    ? `A dump cannot show loops; by managedFields, its latest writer is ${writers[0]?.manager}.`
+    : evidence.state
+      ? 'No loop was found, but the record is too thin to rule one out.'
+      : `No loop was found${evidence.complete ? '' : ' in what was recorded'}.`;
+  return {
+    summary: page.total > 0 ? describeFindings(found.findings) : nothingFound,
+    evidence,
+    ...page,
+    items,
+    cluster: view.name,
+    gaps: gapItemsIn(view, basis.kinds, window),
+    recentWriters: writers,
+  };
+}
