@@ -22,11 +22,15 @@ export async function timeEach(runs: number, work: (run: number) => unknown): Pr
   return times;
 }
 
-/** The most memory that a running process has held, in MB. Only Linux keeps the peak; elsewhere this is the present. */
-export async function peakResidentMb(pid: number): Promise<number> {
+async function residentFigureMb(pid: number, field: 'VmHWM' | 'VmRSS'): Promise<number> {
   const kibibytes =
     process.platform === 'linux'
-      ? /^VmHWM:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]
+      ? new RegExp(`^${field}:\\s*(\\d+)`, 'm').exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]
       : await output('ps', ['-o', 'rss=', '-p', String(pid)]);
   return (Number(kibibytes) * 1024) / 1e6;
 }
+
+export const residentMb = (pid: number) => residentFigureMb(pid, 'VmRSS');
+
+/** The most memory that a running process has held, in MB. Only Linux keeps the peak; elsewhere this is the present. */
+export const peakResidentMb = (pid: number) => residentFigureMb(pid, 'VmHWM');

@@ -1,0 +1,121 @@
+import assert from 'node:assert/strict';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { subjectKey } from '@/domain/rbac/subjects';
+import { count } from '@/domain/wording';
+import {
+  type ControlPlane,
+  collectionPath,
+  type Json,
+  output,
+  type RolecallServer,
+  roleBinding,
+  startRolecall,
+  tool,
+  until,
+  user,
+} from '@/e2e/harness';
+import { median, timed, timeEach } from './measuring';
+import type { Measure } from './scenario';
+import { tenantNamespace } from './tenants';
+
+const STARTS = 3;
+const QUESTIONS = 100;
+const WRITES = 200;
+const GET_ALL = ['get', 'roles,rolebindings,clusterroles,clusterrolebindings', '-A', '-o', 'json'];
+export const WHO_CAN = { verb: 'get', resource: 'secrets', namespace: '*' };
+
+/** From starting the process on an empty database to a complete who-can. */
+export async function timeStart(plane: ControlPlane) {
+  const start = performance.now();
+  const server = await startRolecall({ kubeconfig: plane.kubeconfig() });
+  await until(async () => (await server.ask('who-can', WHO_CAN)).evidence.complete);
+  return { server, milliseconds: performance.now() - start };
+}
+
+/** Starts alternate with the baseline, so that both meet the same load. */
+export async function firstAnswer(plane: ControlPlane): Promise<Measure> {
+  const [ours, kubectl]: [number[], number[]] = [[], []];
+  for (let run = 0; run < STARTS; run++) {
+    kubectl.push(await timed(() => plane.kubectl(GET_ALL)));
+    const { server, milliseconds } = await timeStart(plane);
+    ours.push(milliseconds);
+    await server.kill();
+  }
+  return {
+    name: 'Start to first complete answer',
+    unit: 'ms',
+    value: median(ours),
+    baseline: { name: 'kubectl get', value: median(kubectl) },
+    target: { atMost: 0.6 },
+  };
+}
+
+export async function whoCanAnywhere(plane: ControlPlane, server: RolecallServer): Promise<Measure> {
+  const script = join(import.meta.dirname, 'who-can.jq');
+  const pipeline = `"$1" ${GET_ALL.join(' ')} | "$2" -f "$3" --arg verb ${WHO_CAN.verb} --arg resource ${WHO_CAN.resource}`;
+  const env = { HOME: plane.folder, KUBECONFIG: plane.kubeconfig() };
+  let expected: string[] = [];
+  const baseline = await timeEach(STARTS, async () => {
+    expected = JSON.parse(
+      await output('/bin/sh', ['-c', pipeline, 'sh', tool('kubectl'), tool('jq'), script], { env }),
+    );
+  });
+  const { items } = await server.ask('who-can', { ...WHO_CAN, limit: 10_000 });
+  assert.deepEqual(new Set(items.map(({ subject }: Json) => subjectKey(subject))), new Set(expected));
+
+  // A write before each question keeps any cache from answering it.
+  const ours: number[] = [];
+  for (let run = 0; run < QUESTIONS; run++) {
+    const probe = roleBinding(tenantNamespace(run), 'probe', 'ClusterRole/view', [user('probe')]);
+    await plane.admin.create(probe);
+    ours.push(await timed(() => server.ask('who-can', WHO_CAN)));
+  }
+  return {
+    name: `who-can in any namespace (first page of ${expected.length} subjects), p50`,
+    unit: 'ms',
+    value: median(ours),
+    baseline: { name: 'kubectl and jq', value: median(baseline) },
+    target: { atLeast: 200 },
+    speedup: true,
+  };
+}
+
+/** The same writes are timed on both streams, from just before each is sent. Every client's delay counts. */
+export async function writeToEvent(
+  plane: ControlPlane,
+  server: RolecallServer,
+  clients: number,
+  atMost: number,
+): Promise<Measure> {
+  const binding = (name: string) => roleBinding(tenantNamespace(0), name, 'ClusterRole/edit', [user(name)]);
+  const path = collectionPath(binding('any'));
+  const { metadata } = await plane.admin.get(path);
+  const watch = await plane.admin.open('GET', `${path}?watch=1&resourceVersion=${metadata.resourceVersion}`);
+  const seenAt = new Map<string, number>();
+  createInterface(watch)
+    .on('line', (line) => seenAt.set(JSON.parse(line).object.metadata.name, performance.now()))
+    .on('error', () => {});
+  const streams = await Promise.all(
+    Array.from({ length: clients }, () => server.watch({ namespace: tenantNamespace(0) })),
+  );
+
+  const [ours, bare]: [number[], number[]] = [[], []];
+  for (let run = 0; run < WRITES; run++) {
+    const name = `write-${clients}-${run}`;
+    const sentAt = performance.now();
+    await plane.admin.create(binding(name));
+    await until(() => streams.every(({ events }) => events.at(-1)?.data.object.name === name));
+    ours.push(...streams.map(({ events }) => (events.at(-1)?.receivedAt ?? Number.NaN) - sentAt));
+    bare.push((await until(() => seenAt.get(name) ?? false)) - sentAt);
+  }
+  for (const stream of streams) stream.close();
+  watch.destroy();
+  return {
+    name: `Write to stream event, ${count(clients, 'client')}, p50`,
+    unit: 'ms',
+    value: median(ours),
+    baseline: { name: 'bare watch', value: median(bare) },
+    target: { atMost },
+  };
+}

@@ -1,0 +1,107 @@
+import { setImmediate } from 'node:timers/promises';
+import { chunks } from '@/domain/collections';
+import type { NewRevision } from '@/domain/history/revision';
+import { ALL_KINDS, OPENSHIFT_KINDS } from '@/domain/rbac/kinds';
+import { isBinding, type KubeObject, type ObjectRef, refOf } from '@/domain/rbac/objects';
+import { clusterRole, rule, seededRandom } from '@/e2e/harness';
+import { appendRevisions } from '@/server/store/append';
+import { acquireLease, renewLease } from '@/server/store/leases';
+import { Store } from '@/server/store/store';
+import { saveCoverage, saveWatchState } from '@/server/store/watches';
+import { tenants } from './tenants';
+
+const CLUSTER = 'long';
+const SPAN_MS = 60 * 86_400_000;
+const PER_WRITE = 5000;
+
+export interface LongHistory {
+  since: number;
+  until: number;
+  /** The ClusterRoleBinding that took one revision in twenty. */
+  hot: ObjectRef;
+}
+
+/**
+ * Writes sixty days of history straight to a store: `tenants(bindings)`, then changes of one subject of a random
+ * binding, up to `revisions` in all.
+ */
+export async function writeLongHistory(file: string, bindings: number, revisions: number): Promise<LongHistory> {
+  const random = seededRandom(2);
+  const until = Date.now();
+  const since = until - SPAN_MS;
+  const defaults = ['view', 'edit', 'admin'].map((name, rank) =>
+    clusterRole(
+      name,
+      [rule('get,list,watch', 'pods,services,configmaps'), rule('*', 'secrets'), rule('*', '*', 'apps')].slice(
+        0,
+        rank + 1,
+      ),
+    ),
+  );
+  const objects = [...defaults, ...tenants(bindings)] as KubeObject[];
+  const changing = objects.filter(isBinding);
+  const hot = changing[0] as KubeObject;
+  const revisionOf = (object: KubeObject, index: number, at: number, manager: string): NewRevision => {
+    const managedFields = [
+      { manager, operation: 'Update', time: new Date(at).toISOString(), fieldsV1: { 'f:subjects': {} } },
+    ];
+    const metadata = {
+      ...object.metadata,
+      uid: `${object.metadata.namespace}-${object.metadata.name}`,
+      resourceVersion: String(index),
+      managedFields,
+    };
+    return { type: 'updated', source: 'watched', at, manager, object: { ...object, metadata } };
+  };
+
+  const store = await Store.open(file);
+  const append = async (batch: NewRevision[]) => {
+    await store.write((write) => appendRevisions(write, CLUSTER, batch));
+    await setImmediate();
+  };
+  await store.write(async (write) => {
+    const claim = {
+      cluster: CLUSTER,
+      server: 'https://127.0.0.1',
+      holder: 'bench',
+      now: until,
+      until,
+      isDead: () => true,
+    };
+    const lease = await acquireLease(write, claim);
+    for (const kind of ALL_KINDS) {
+      await saveCoverage(write, { cluster: CLUSTER, kind }, { since, until });
+      await saveWatchState(write, { cluster: CLUSTER, kind }, OPENSHIFT_KINDS.includes(kind) ? 'unserved' : 'watching');
+    }
+    if (lease) await renewLease(write, lease, 0);
+  });
+  for (const batch of chunks(objects, PER_WRITE)) {
+    await append(
+      batch.map((object) => ({
+        ...revisionOf(object, 1, since, 'installer'),
+        type: 'created',
+        source: 'listed',
+        baseline: true,
+      })),
+    );
+  }
+  const changes = revisions - objects.length;
+  const hotEvery = Math.floor(changes / (revisions / 20));
+  for (const batch of chunks([...Array(changes).keys()], PER_WRITE)) {
+    await append(
+      batch.map((index) => {
+        const binding = (index % hotEvery === 0 ? hot : random.pick(changing)) as (typeof changing)[number];
+        const turn = random.below(3);
+        const subjects = [...(binding.subjects ?? []), { kind: 'User' as const, name: `on-call-${turn}` }];
+        return revisionOf(
+          { ...binding, subjects },
+          index + 2,
+          since + ((index + 1) / changes) * SPAN_MS,
+          `operator-${turn}`,
+        );
+      }),
+    );
+  }
+  await store.close();
+  return { since, until, hot: refOf(hot) };
+}

@@ -1,0 +1,134 @@
+import assert from 'node:assert/strict';
+import { setTimeout } from 'node:timers/promises';
+import { type ControlPlane, type RolecallServer, roleBinding, seededRandom, until, user } from '@/e2e/harness';
+import { timeStart, WHO_CAN } from '../live-measures';
+import { median, peakResidentMb, residentMb, timed } from '../measuring';
+import type { Measure, Scenario } from '../scenario';
+import { startTenantCluster, tenantNamespace } from '../tenants';
+
+const NAMESPACES = 9900;
+const BURST_MS = 20_000;
+const WRITERS = 16;
+const SOAK_MS = 15 * 60_000;
+const SOAK_STEP_MS = 250;
+
+const random = seededRandom(4);
+const anyNamespace = () => tenantNamespace(random.below(NAMESPACES));
+
+/** Changes one of the generated bindings, so the cluster keeps its size. */
+function churn(plane: ControlPlane, turn: number) {
+  const binding = roleBinding(anyNamespace(), `access-${random.below(10)}`, 'ClusterRole/view', []);
+  return plane.admin.patch(binding, { subjects: [user(`on-call-${turn}`)] });
+}
+
+async function medianStart(plane: ControlPlane): Promise<number> {
+  const times: number[] = [];
+  for (let run = 0; run < 3; run++) {
+    const { server, milliseconds } = await timeStart(plane);
+    times.push(milliseconds);
+    await server.kill();
+  }
+  return median(times);
+}
+
+async function whoCanInNamespace(plane: ControlPlane, server: RolecallServer): Promise<Measure> {
+  const [ours, reviews]: [number[], number[]] = [[], []];
+  for (let run = 0; run < 500; run++) {
+    const request = { verb: 'get', resource: 'secrets', namespace: anyNamespace() };
+    reviews.push(await timed(() => plane.admin.allows('someone', ['system:authenticated'], request)));
+    ours.push(await timed(() => server.ask('who-can', request)));
+  }
+  return {
+    name: 'who-can in one namespace, p50',
+    unit: 'ms',
+    value: median(ours),
+    baseline: { name: 'SubjectAccessReview', value: median(reviews) },
+    target: { atMost: 5 },
+  };
+}
+
+async function sustainedWrites(plane: ControlPlane, server: RolecallServer): Promise<Measure[]> {
+  const before = (await server.ask('changes', { limit: 1 })).total;
+  const start = performance.now();
+  let sent = 0;
+  const write = async () => {
+    while (performance.now() - start < BURST_MS) await churn(plane, sent++);
+  };
+  await Promise.all(Array.from({ length: WRITERS }, write));
+  const written = performance.now() - start;
+  await until(async () => (await server.ask('changes', { limit: 1 })).total === before + sent);
+  const recorded = performance.now() - start;
+  return [
+    {
+      name: 'Sustained writes recorded',
+      unit: '/s',
+      value: (sent / recorded) * 1000,
+      baseline: { name: 'written', value: (sent / written) * 1000 },
+      target: { atLeast: 0.95 },
+    },
+    { name: 'Gaps', unit: '', value: (await server.ask('changes', { limit: 1 })).gaps.length, target: { atMost: 0 } },
+  ];
+}
+
+async function soak(plane: ControlPlane, server: RolecallServer): Promise<Measure> {
+  const start = Date.now();
+  const questions = [
+    () => server.ask('who-can', { ...WHO_CAN, namespace: anyNamespace() }),
+    () =>
+      server.ask('who-can', {
+        ...WHO_CAN,
+        namespace: anyNamespace(),
+        at: start + random.below(Date.now() - start + 1),
+      }),
+    () => server.ask('changes', { limit: 20 }),
+    () => server.ask('subject', { subject: `on-call-${random.below(1000)}` }),
+  ];
+  const stream = await server.watch();
+  const resident: number[] = [];
+  for (let step = 0; Date.now() - start < SOAK_MS; step++) {
+    await Promise.all([churn(plane, -step), churn(plane, -step), setTimeout(SOAK_STEP_MS)]);
+    await (step % 100 === 0 ? server.ask('who-can', WHO_CAN) : random.pick(questions)());
+    resident.push(await residentMb(server.process.pid));
+  }
+  stream.close();
+  const third = Math.floor(resident.length / 3);
+  return {
+    name: 'Resident memory, median of the last 5 minutes of the soak',
+    unit: 'MB',
+    value: median(resident.slice(-third)),
+    baseline: { name: 'the first 5', value: median(resident.slice(0, third)) },
+    target: { atMost: 1.1 },
+  };
+}
+
+export default {
+  description: 'a real control plane with 100,000 bindings, and a 15-minute soak',
+  optIn: true,
+  async run() {
+    const tenth = await startTenantCluster(10_000);
+    const smallStart = await medianStart(tenth).finally(() => tenth.stop());
+    const plane = await startTenantCluster(100_000);
+    let server: RolecallServer | undefined;
+    try {
+      const start: Measure = {
+        name: 'Start to first complete answer',
+        unit: 'ms',
+        value: await medianStart(plane),
+        baseline: { name: 'at 10,000', value: smallStart },
+        target: { atMost: 12 },
+      };
+      ({ server } = await timeStart(plane));
+      assert.equal((await fetch(server.page('who-can'))).status, 200);
+      const measures = [
+        start,
+        await whoCanInNamespace(plane, server),
+        ...(await sustainedWrites(plane, server)),
+        await soak(plane, server),
+      ];
+      const value = await peakResidentMb(server.process.pid);
+      return [...measures, { name: 'Peak resident memory', unit: 'MB', value, target: { atMost: 700 } }];
+    } finally {
+      await Promise.all([server?.kill(), plane.stop()]);
+    }
+  },
+} satisfies Scenario;
