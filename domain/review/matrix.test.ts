@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { BUILT_IN_RESOURCES } from '@/domain/rbac/built-in-resources';
 import { grantsOf } from '@/domain/rbac/grants';
 import { openShiftGroup } from '@/domain/rbac/openshift.fixture';
 import { clusterRoleBinding, group, roleBinding, rule, user } from '@/e2e/harness/manifests';
@@ -13,10 +14,11 @@ test('a subject’s cells take in wildcards, cluster-wide rules and names', () =
     granted(eve, '', rule('list', '*')),
     granted(eve, 'prod', named(rule('get', 'secrets'), 'db'), rule('get', 'nodes'), rule('bind', 'pods/log')),
   ]);
-  const { columns, rows } = subjectMatrix(grantsOf(snapshot, snapshot.identityOf(eve), '*').grants, {
-    isBuiltIn: ({ via }) => via !== undefined,
-    isClusterScoped: (_, resource) => resource === 'nodes',
-  });
+  const { columns, rows } = subjectMatrix(
+    grantsOf(snapshot, snapshot.identityOf(eve), '*').grants,
+    BUILT_IN_RESOURCES,
+    ({ via }) => via !== undefined,
+  );
   const own = rows.filter(({ builtIn }) => !builtIn);
   const marks = (row) => row.cells().map(({ column, onlyNames }) => [column, onlyNames ?? []].flat().join(' '));
   expect(columns.at(-1)).toBe('bind');

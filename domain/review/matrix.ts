@@ -1,8 +1,10 @@
 import { getOrAdd, groupBy, unique, uniqueBy } from '../collections';
 import { compareSubjects } from '../rbac/authorizer';
 import { sortVerbs } from '../rbac/coverage';
+import type { ApiResource } from '../rbac/discovery';
 import { type Grant, takesEffect } from '../rbac/grants';
 import { type PolicyRule, refKey, refOf, roleRefOf } from '../rbac/objects';
+import { withEffectiveRule } from '../rbac/permission';
 import { describeTarget, listsOrStar, listsPath, listsResource, splitResource } from '../rbac/rules';
 import type { Snapshot } from '../rbac/snapshot';
 import { type Subject, subjectKey, subjectsOf } from '../rbac/subjects';
@@ -61,21 +63,30 @@ function cellsOf(grants: readonly Grant[], target: Target, verbs: readonly strin
 
 const rowOrder = (a: MatrixRow, b: MatrixRow) => Number(a.builtIn) - Number(b.builtIn);
 
-interface SubjectOptions {
-  isBuiltIn(grant: Grant): boolean;
-  /** A RoleBinding cannot grant these, whatever its role lists. */
-  isClusterScoped(group: string, resource: string): boolean;
-}
-
 /**
  * Resources by verbs: a row for each resource that a rule lists, in the namespace where it is bound. A row's cells
  * hold every grant that applies there, so they take in wildcards and cluster-wide rules.
  */
-export function subjectMatrix(grants: readonly Grant[], { isBuiltIn, isClusterScoped }: SubjectOptions): Matrix {
+export function subjectMatrix(
+  grants: readonly Grant[],
+  discovery: readonly ApiResource[],
+  isBuiltIn: (grant: Grant) => boolean,
+): Matrix {
   const effective = grants.filter(takesEffect);
   const rules = unique(effective.map(({ rule }) => rule));
   const verbs = sortVerbs([...USUAL_VERBS, ...rules.flatMap((rule) => rule.verbs)]);
-  const labelled = new Map(rules.map((rule) => [rule, targetsOf(rule).map((each) => [labelOf(each), each] as const)]));
+  // Thousands of RoleBindings may share one rule, and a RoleBinding grants less of it than a ClusterRoleBinding does.
+  const labelled = {
+    local: new Map<PolicyRule, [string, Target][]>(),
+    clusterWide: new Map<PolicyRule, [string, Target][]>(),
+  };
+  const labelledTargets = (grant: Grant) =>
+    getOrAdd(labelled[grant.binding.namespace ? 'local' : 'clusterWide'], grant.rule, () =>
+      targetsOf(withEffectiveRule(grant, discovery)?.rule ?? { verbs: [] }).map((each): [string, Target] => [
+        labelOf(each),
+        each,
+      ]),
+    );
   const byNamespace = groupBy(effective, ({ binding }) => binding.namespace ?? '');
 
   const rows = [...byNamespace.keys()].sort().flatMap((namespace) => {
@@ -83,8 +94,7 @@ export function subjectMatrix(grants: readonly Grant[], { isBuiltIn, isClusterSc
     const targets = new Map<string, { target: Target; builtIn: boolean }>();
     for (const grant of own) {
       const builtIn = isBuiltIn(grant);
-      for (const [label, target] of labelled.get(grant.rule) ?? []) {
-        if (namespace && 'group' in target && isClusterScoped(target.group, target.resource)) continue;
+      for (const [label, target] of labelledTargets(grant)) {
         getOrAdd(targets, label, () => ({ target, builtIn })).builtIn &&= builtIn;
       }
     }

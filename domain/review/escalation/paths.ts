@@ -75,9 +75,12 @@ export class Frontier {
   /** Each subject once, so cycles end. What is offered meanwhile is handed out in its turn. */
   *drain(): Generator<Path> {
     for (const paths of this.#byLength) {
-      const current = (paths ?? []).filter((path) => this.best.get(subjectKey(path.subject)) === path);
-      for (const { subject } of current) this.#settled.add(subjectKey(subject));
-      yield* current.filter((path) => !this.#isSpokenFor(path)).sort((a, b) => a.assumptions - b.assumptions);
+      // A group's members are offered at the group's own length.
+      while (paths?.length) {
+        const current = paths.splice(0).filter((path) => this.best.get(subjectKey(path.subject)) === path);
+        for (const { subject } of current) this.#settled.add(subjectKey(subject));
+        yield* current.filter((path) => !this.#isSpokenFor(path)).sort((a, b) => a.assumptions - b.assumptions);
+      }
     }
     this.#byLength = [];
   }

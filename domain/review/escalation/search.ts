@@ -124,7 +124,7 @@ class Search {
       const steps = path.steps.map((step) => ({
         ...step,
         subject: member,
-        grants: step.grants.map((grant) => ({ via: subject, ...grant })),
+        grants: step.grants.map((grant) => ({ ...grant, via: grant.via ?? subject })),
       }));
       this.#frontier.offer(member, steps, path.rest ?? path.prize);
     }
