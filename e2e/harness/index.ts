@@ -4,6 +4,7 @@ export * from './kube-client';
 export * from './kubeconfig';
 export * from './manifests';
 export * from './ports';
+export * from './postgres';
 export * from './process';
 export * from './random';
 export * from './rolecall';

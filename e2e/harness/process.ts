@@ -9,6 +9,8 @@ export interface RunOptions {
   env?: Partial<NodeJS.ProcessEnv>;
   /** Standard input. */
   input?: string | Uint8Array;
+  /** Run as another user, which only root may ask. */
+  user?: { uid: number; gid: number };
 }
 
 export interface Outcome {
@@ -30,10 +32,10 @@ export class Process {
   constructor(
     readonly program: string,
     args: string[],
-    { cwd, env, input }: RunOptions = {},
+    { cwd, env, input, user }: RunOptions = {},
   ) {
     // Next.js declares NODE_ENV as always set, which a bare environment is not.
-    this.child = spawn(program, args, { cwd, env: env as NodeJS.ProcessEnv, detached: true });
+    this.child = spawn(program, args, { cwd, env: env as NodeJS.ProcessEnv, detached: true, ...user });
     if (this.child.pid === undefined) {
       this.child.on('error', () => {});
       throw new Error(`Could not start ${program}.`);

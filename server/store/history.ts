@@ -70,7 +70,7 @@ export interface RevisionSlice extends Interval {
 export async function sliceRevisions({ db }: Reader, filter: RevisionFilter, width: number): Promise<RevisionSlice[]> {
   const rows = await selectRevisions(db, filter)
     .select(['manager', countAll.as('count'), sql<number>`min(at)`.as('since'), sql<number>`max(at)`.as('until')])
-    .groupBy(['manager', sql`cast(at / ${sql.lit(width)} as bigint)`])
+    .groupBy(['manager', sql`floor(at / ${sql.lit(width)})`])
     .orderBy('since')
     .execute();
   return rows.map(({ manager, ...slice }) => ({ manager: manager ?? undefined, ...slice }));

@@ -1,9 +1,14 @@
+import { setTimeout } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import { Kysely, sql, type Transaction } from 'kysely';
 import { messageOf, Problem } from '@/domain/problem';
 import { Bodies } from './bodies';
-import { migrate, UnknownFormat } from './migrate';
+import { SharedClock } from './clock';
+import { codeOf, damaged, type Engine, UnusableDatabase } from './engine';
+import { isPostgres, nameOfDatabase } from './location';
+import { migrate } from './migrate';
 import type { Database, LogRow, Schema } from './schema';
-import { sqliteDialect } from './sqlite';
+import { sqliteEngine } from './sqlite';
 
 /** What a read needs. A Store is one, and so is a Write, which sees its own changes. */
 export interface Reader {
@@ -18,43 +23,112 @@ export interface Write extends Reader {
   log: LogRow;
 }
 
+/** How long a write waits for other processes. */
+const PATIENCE_MS = 30_000;
+const RETRY_MS = 10;
+/** SQLite's codes, PostgreSQL's for corrupt data and indexes, and its code for a missing table. */
+const DAMAGE = /^(SQLITE_(CORRUPT|NOTADB)|XX00[12]|42P01)/;
+
+async function engineFor(location: string): Promise<Engine> {
+  if (isPostgres(location)) return (await import('./postgres')).postgresEngine(location);
+  if (location.includes('://')) throw new UnusableDatabase('--db takes the path of a file or a postgres:// URL.');
+  return sqliteEngine(location);
+}
+
+export function unusable(location: string, error: unknown, remedy = ''): Problem {
+  // A refusal on each of a host's addresses is an AggregateError, which has no message of its own.
+  const sign = messageOf(error instanceof AggregateError ? error.errors[0] : error);
+  const isDamage = DAMAGE.test(codeOf(error)) || sign.startsWith('no such table');
+  const detail = error instanceof UnusableDatabase ? sign : isDamage ? damaged(sign).message : `${sign}. ${remedy}`;
+  return new Problem(500, 'Database unusable', `Cannot use the database ${nameOfDatabase(location)}: ${detail}`);
+}
+
 export class Store implements Reader {
   readonly bodies = new Bodies();
+  readonly db: Kysely<Schema>;
+  readonly #clock = new SharedClock();
   readonly #commitListeners = new Set<() => void>();
+  #lastWrite: Promise<unknown> = Promise.resolve();
 
-  private constructor(readonly db: Kysely<Schema>) {}
+  /** The time by which leases and history are dated, the same in every process on this database. */
+  readonly now = this.#clock.now;
+
+  private constructor(private readonly engine: Engine) {
+    this.db = new Kysely<Schema>({ dialect: engine.dialect });
+  }
 
   static async open(location: string): Promise<Store> {
-    let db: Kysely<Schema> | undefined;
+    let store: Store | undefined;
     try {
-      db = new Kysely<Schema>({ dialect: sqliteDialect(location) });
-      await migrate(db);
-      // After the format check, since these write to the file. NORMAL survives any crash of the process.
-      await sql`pragma journal_mode = wal`.execute(db);
-      await sql`pragma synchronous = normal`.execute(db);
-      return new Store(db);
+      store = new Store(await engineFor(location));
+      await store.#prepare();
+      return store;
     } catch (error) {
-      await db?.destroy();
-      const remedy =
-        error instanceof UnknownFormat ? '' : '. Check the path and its permissions, or choose another with --db.';
-      throw new Problem(500, 'Database unusable', `Cannot use the database ${location}: ${messageOf(error)}${remedy}`);
+      await store?.close();
+      throw unusable(location, error, store?.engine.remedy ?? 'Check the path and its permissions.');
     }
   }
 
-  async write<Result>(work: (write: Write) => Promise<Result>): Promise<Result> {
-    const result = await this.db.transaction().execute(async (db) => {
-      const found = await db
-        .updateTable('log')
-        .set((eb) => ({ seq: eb.ref('seq') }))
-        .returningAll()
-        .executeTakeFirstOrThrow();
-      const log = { ...found };
-      const value = await work({ db, bodies: this.bodies, log });
-      await db.updateTable('log').set(log).execute();
-      return value;
+  async #prepare(): Promise<void> {
+    const { db, engine } = this;
+    await engine.inspect(db);
+    await this.#whenFree(async () => {
+      await migrate(db, engine);
+      await engine.configure?.(db);
     });
+    await this.position();
+  }
+
+  async #whenFree<Result>(attempt: () => Promise<Result>, canRepeat = () => true): Promise<Result> {
+    const deadline = Date.now() + PATIENCE_MS;
+    for (;;) {
+      try {
+        return await attempt();
+      } catch (error) {
+        if (!this.engine.isBusy(error) || !canRepeat() || Date.now() > deadline) throw error;
+      }
+      await this.engine.evictStalled?.(this.db);
+      await setTimeout(RETRY_MS);
+    }
+  }
+
+  /** One at a time, so that waiting writes do not use up the connections, nor take the lock after this process froze. */
+  write<Result>(work: (write: Write) => Promise<Result>): Promise<Result> {
+    const turn = this.#lastWrite.then(() => this.#write(work));
+    this.#lastWrite = turn.catch(() => {});
+    return turn;
+  }
+
+  async #write<Result>(work: (write: Write) => Promise<Result>): Promise<Result> {
+    let hasBegun = false;
+    const attempt = () =>
+      this.db.transaction().execute(async (db) => {
+        const found = await db
+          .updateTable('log')
+          .set((eb) => ({ seq: eb.ref('seq') }))
+          .returningAll()
+          .executeTakeFirstOrThrow();
+        hasBegun = true;
+        const log = { ...found };
+        const value = await work({ db, bodies: this.bodies, log });
+        if (!isDeepStrictEqual(log, { ...found })) await db.updateTable('log').set(log).execute();
+        return value;
+      });
+    const result = await this.#whenFree(attempt, () => !hasBegun);
     for (const listener of this.#commitListeners) listener();
     return result;
+  }
+
+  /** Reads one unchanging state while other processes write. On SQLite this process's own writes wait meanwhile. */
+  snapshot<Result>(read: (reader: Reader) => Promise<Result>): Promise<Result> {
+    return this.db.connection().execute(async (db) => {
+      await sql.raw(this.engine.beginSnapshot).execute(db);
+      try {
+        return await read({ db, bodies: this.bodies });
+      } finally {
+        await sql`rollback`.execute(db);
+      }
+    });
   }
 
   /** Only this process's commits are announced. The Tail polls for those of others. */
@@ -62,8 +136,15 @@ export class Store implements Reader {
     this.#commitListeners.add(listener);
   }
 
-  position(): Promise<LogRow> {
-    return this.db.selectFrom('log').selectAll().executeTakeFirstOrThrow();
+  async position(): Promise<LogRow> {
+    const askedAt = Date.now();
+    const { time, ...log } = await this.db
+      .selectFrom('log')
+      .selectAll()
+      .select(sql.raw<number | null>(this.engine.clock ?? 'null').as('time'))
+      .executeTakeFirstOrThrow(() => damaged('its log is empty'));
+    if (time !== null) this.#clock.adjust(time, askedAt);
+    return log;
   }
 
   close(): Promise<void> {

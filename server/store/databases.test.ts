@@ -1,0 +1,101 @@
+import { sql } from 'kysely';
+import { expect, it } from 'vitest';
+import { FULL_SIGHT } from '@/domain/rbac/sight';
+import { appendRevisions } from './append';
+import { ensureCluster, readClusters } from './clusters';
+import { describeOnBothDatabases } from './databases.fixture';
+import { countRevisions, listRevisions, revisionsMentioning, sliceRevisions, statesBefore } from './history';
+import { acquireLease, LeaseLost, renewLease } from './leases';
+import { FORMAT } from './migrate';
+import { bound } from './revisions.fixture';
+
+const ALL = { cluster: 'c', sight: FULL_SIGHT };
+const T = Date.UTC(2026, 0);
+
+describeOnBothDatabases('the store', ({ open, location }) => {
+  async function storeOf(...revisions: ReturnType<typeof bound>[]) {
+    const store = await open();
+    await store.write((write) => appendRevisions(write, 'c', revisions));
+    return store;
+  }
+
+  it('gives back numbers, and times to the microsecond', async () => {
+    const store = await storeOf(bound('a', 'ann', T + 0.001), bound('a', 'bob', T + 0.002));
+    expect(await countRevisions(store, ALL)).toBe(2);
+    expect(await store.position()).toEqual({ seq: 2, version: 0, generation: 0 });
+    expect(await statesBefore(store, 'c', T + 0.0015)).toMatchObject([{ revision: { seq: 1, at: T + 0.001 } }]);
+  });
+
+  it('puts a revision in the slice that holds it, not the nearest', async () => {
+    const store = await storeOf(bound('a', 'ann', T + 100), bound('a', 'bob', T + 900), bound('a', 'cy', T + 1100));
+    expect((await sliceRevisions(store, ALL, 1000)).map(({ count }) => count)).toEqual([2, 1]);
+  });
+
+  it('sorts by bytes and matches case exactly, whatever the locale', async () => {
+    const store = await storeOf(bound('a', 'Ann', T), bound('b', 'ann', T));
+    for (const name of ['a-c', 'B', 'ab']) await store.write((write) => ensureCluster(write, name));
+    expect((await readClusters(store)).map(({ name }) => name)).toEqual(['B', 'a-c', 'ab']);
+    expect(await revisionsMentioning(store, ALL, ['ann'])).toMatchObject([{ ref: { name: 'b' } }]);
+  });
+
+  it('takes NUL, quotes and backslashes in text', async () => {
+    const store = await storeOf(bound('a', 'nul\0user', T, { manager: 'nul\0tool' }), bound("it's\\", 'ann', T));
+    expect(await listRevisions(store, { ...ALL, manager: 'nul\0tool' }, 9)).toMatchObject([
+      { manager: 'nul␀tool', object: { subjects: [{ name: 'nul\0user' }] } },
+    ]);
+    const objects = ["it's\\", '\0'].map((name) => ({ kind: 'RoleBinding' as const, namespace: 'shop', name }));
+    expect(await countRevisions(store, { ...ALL, objects })).toBe(1);
+  });
+
+  it('migrates once when several processes start together, and numbers their writes without a hole', async () => {
+    const shared = await location();
+    const stores = await Promise.all([open(shared), open(shared), open(shared)]);
+    const writes = stores.flatMap((store, writer) =>
+      Array.from({ length: 10 }, (_, index) =>
+        store.write((write) => appendRevisions(write, 'c', [bound(`w${writer}`, 'ann', T + index)])),
+      ),
+    );
+    await Promise.all(writes);
+    const seqs = (await listRevisions(stores[0], ALL, 99)).map(({ seq }) => seq);
+    expect(seqs.sort((a, b) => a - b)).toEqual(Array.from({ length: 30 }, (_, index) => index + 1));
+  });
+
+  it('fences a recorder whose lease has passed to another', async () => {
+    const store = await open();
+    const claim = (holder: string, now: number) =>
+      store.write((write) =>
+        acquireLease(write, { cluster: 'c', server: 's', holder, now, until: now + 15, isDead: () => false }),
+      );
+    const first = await claim('first', T);
+    expect(await claim('second', T + 14)).toBeUndefined();
+    expect(await claim('second', T + 16)).toEqual({ cluster: 'c', epoch: 2 });
+    const late = store.write(async (write) => {
+      await appendRevisions(write, 'c', [bound('a', 'ann', T)]);
+      if (first) await renewLease(write, first, T + 40);
+    });
+    await expect(late).rejects.toThrow(LeaseLost);
+    expect(await countRevisions(store, ALL)).toBe(0);
+  });
+
+  it('reads one state in a snapshot while another process writes', async () => {
+    const shared = await location();
+    const [reading, writing] = [await open(shared), await open(shared)];
+    const counts = await reading.snapshot(async (reader) => {
+      const before = await countRevisions(reader, ALL);
+      await writing.write((write) => appendRevisions(write, 'c', [bound('a', 'ann', T)]));
+      return [before, await countRevisions(reader, ALL)];
+    });
+    expect([...counts, await countRevisions(reading, ALL)]).toEqual([0, 0, 1]);
+  });
+
+  it.each([
+    [`insert into rolecall_format values (${FORMAT + 1})`, /has format \d+, and this release .* Upgrade Rolecall/],
+    ['drop table rolecall_format', /another program’s tables/],
+    ['drop table log', /it is damaged .* Restore it from a backup/],
+    ['delete from log', /it is damaged .* Restore it from a backup/],
+  ])('refuses a database after "%s", with the remedy', async (statement, message) => {
+    const shared = await location();
+    await sql.raw(statement).execute((await open(shared)).db);
+    await expect(open(shared)).rejects.toThrow(message);
+  });
+});

@@ -1,0 +1,11 @@
+export const isPostgres = (location: string) => /^postgres(ql)?:\/\//i.test(location);
+
+/** What `--db` names, fit for a message: a URL loses its credentials and its query, which can hold a password too. */
+export function nameOfDatabase(location: string): string {
+  const [, scheme, rest = ''] = /^([a-z][\w+.:-]*:\/\/)(.*)$/is.exec(location) ?? [];
+  if (!scheme) return location;
+  const query = rest.search(/[?&]\w+=/);
+  // An unescaped password can hold any delimiter. Where it is unclear which "@" ends it, nothing is shown.
+  if (query >= 0 && rest.includes('@', query)) return `${scheme}…`;
+  return scheme + rest.slice(rest.lastIndexOf('@') + 1, query < 0 ? undefined : query);
+}
