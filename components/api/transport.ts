@@ -5,7 +5,7 @@ export interface ApiRequest {
   path: string;
   method?: 'GET' | 'POST' | 'DELETE';
   headers?: Record<string, string>;
-  body?: string | Blob;
+  body?: string | FormData;
   signal?: AbortSignal;
   /** Called with the bytes sent so far. A transport that cannot tell never calls it. */
   onUploadProgress?: (bytes: number) => void;

@@ -1,6 +1,7 @@
 'use client';
 
 import { clustersQuestion } from '@/domain/questions/clusters';
+import { FileDrop } from '../intake/file-drop';
 import { QuestionPage } from '../question/question-page';
 import { useQuestion } from '../question/use-question';
 import { MoreRows } from '../ui/more-rows';
@@ -13,6 +14,7 @@ export function ClustersScreen() {
   return (
     <QuestionPage
       asked={asked}
+      above={<FileDrop />}
       isEmpty={({ items, evidence }) => items.length === 0 && evidence.state === 'not-permitted'}
     >
       {({ items }) => (

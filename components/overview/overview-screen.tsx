@@ -1,5 +1,6 @@
 'use client';
 
+import { useState } from 'react';
 import { overviewQuestion } from '@/domain/questions/overview';
 import { useClusters } from '../api/use-clusters';
 import { ChangesTable } from '../changes/changes-table';
@@ -23,7 +24,12 @@ const ALL_CHANGES = (
 export function OverviewScreen() {
   const { answer: known } = useClusters();
   const asked = useQuestion(overviewQuestion);
-  if (known?.total === 0 && known.evidence.state !== 'not-permitted') return <Welcome notes={known.evidence.notes} />;
+  // An import makes the first cluster, and its report must outlast that.
+  const [hasImported, setHasImported] = useState(false);
+  const isEmpty = known?.total === 0 && known.evidence.state !== 'not-permitted';
+  if (isEmpty || hasImported) {
+    return <Welcome notes={isEmpty ? known.evidence.notes : []} onImport={() => setHasImported(true)} />;
+  }
   return (
     <QuestionPage asked={asked}>
       {({ cluster, recent, busiest, busiestSince, evidence }) => (

@@ -1,8 +1,10 @@
+import { OpenDemo } from '../demo/open-demo';
+import { FileDrop } from '../intake/file-drop';
 import { Callout } from '../ui/callout';
 import { ConnectSteps } from './connect-steps';
 
 /** The first page of a Rolecall that has no cluster. `notes` say why it has none. */
-export function Welcome({ notes }: { notes: readonly string[] }) {
+export function Welcome({ notes, onImport }: { notes: readonly string[]; onImport(): void }) {
   return (
     <div className="mx-auto max-w-2xl space-y-7 sm:pt-8">
       <div className="space-y-2">
@@ -12,11 +14,15 @@ export function Welcome({ notes }: { notes: readonly string[] }) {
           changed, and who changed it.
         </p>
       </div>
-      <Callout title="No cluster is being recorded">
-        {notes.map((note) => (
-          <p key={note}>{note}</p>
-        ))}
-      </Callout>
+      {notes.length > 0 && (
+        <Callout title="No cluster is being recorded">
+          {notes.map((note) => (
+            <p key={note}>{note}</p>
+          ))}
+        </Callout>
+      )}
+      <OpenDemo />
+      <FileDrop onStart={onImport} />
       <ConnectSteps />
     </div>
   );

@@ -5,6 +5,9 @@ import { allOf, count } from '../wording';
 import { type Dump, wasStored } from './dump';
 import type { DumpHistory } from './dump-history';
 
+/** Stored with an import's first batch and removed after its last, so it also outlives a crash. */
+export const UNFINISHED_IMPORT = 'An import is under way or was interrupted, so some of its files may be missing.';
+
 /** Every cluster has this role, so files without it are not a whole cluster. */
 const isClusterAdmin = ({ kind, metadata }: KubeObject) => kind === 'ClusterRole' && metadata.name === 'cluster-admin';
 

@@ -1,5 +1,19 @@
 import * as z from 'zod';
+import { describeSize } from '../manifests/limits';
+import { Problem } from '../problem';
 import { allOf, count } from '../wording';
+
+/** The cluster of files that were given no name. */
+export const FILES_CLUSTER = 'files';
+
+export const UPLOAD_BYTES = 4 * 2 ** 30;
+
+export const uploadTooLarge = () =>
+  new Problem(
+    413,
+    'Upload too large',
+    `An upload may hold ${describeSize(UPLOAD_BYTES)}. Compress it, or use \`rolecall import\`, which has no limit.`,
+  );
 
 const counts = z.record(z.string(), z.number());
 
@@ -21,7 +35,6 @@ export type ImportReport = z.output<typeof importReportShape>;
 export type ImportCounts = Omit<ImportReport, 'cluster' | 'summary'>;
 
 export interface ImportProgress {
-  file: string;
   /** Of the input as it was given, so compressed where that is. */
   bytes: number;
   objects: number;

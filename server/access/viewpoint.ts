@@ -14,7 +14,7 @@ export interface Sources {
 }
 
 export const NO_CLUSTER =
-  'No cluster is recorded, and no kubeconfig with a current context was found. Log in with kubectl or oc, or pass --kubeconfig FILE.';
+  'No cluster is recorded, and no kubeconfig with a current context was found. Log in with kubectl or oc, pass --kubeconfig FILE, or read files with --from PATH.';
 
 /** The record as one viewer may see it. This is all that an answer is given. */
 export class Viewpoint {

@@ -10,7 +10,7 @@ export const printable = (cell: Cell) =>
   );
 
 /** Aligned columns, as kubectl prints them. A column with nothing in it is left out. */
-function formatTable({ columns, rows }: Table): string {
+export function formatTable({ columns, rows }: Table): string {
   const lines = [columns.map((column) => column.toUpperCase()), ...rows.map((row) => row.map(printable))];
   const shown = columns.map((_, index) => index).filter((index) => lines.slice(1).some((line) => line[index]));
   const widths = shown.map((index) =>

@@ -4,7 +4,9 @@ import { Hono } from 'hono';
 import { Problem } from '@/domain/problem';
 import { API_ROOT } from '@/domain/questions/url';
 import { LOCAL_VIEWER } from '@/server/access/viewer';
+import { auditRoute } from './audit-route';
 import type { RouteEnv, Service } from './context';
+import { importRoutes } from './import-routes';
 import { refuseForeignRequest } from './local-guard';
 import { openApiDocument } from './openapi';
 import { asProblem, PROBLEM_TYPE, problemResponse } from './problems';
@@ -18,11 +20,14 @@ const PROBES = ['/healthz', '/readyz'];
 function apiApp(service: Service) {
   const api = new Hono<RouteEnv>()
     .get('/openapi.json', (c) => c.json(openApiDocument(service.basePath)))
+    // Ahead of sign-in, since it has a token of its own.
+    .route('/', auditRoute(service))
     .use((c, next) => {
       c.set('viewer', LOCAL_VIEWER);
       return next();
     })
     .get('/watch', (c) => watchRoute(c, service))
+    .route('/', importRoutes(service))
     .route('/', questionRoutes(service));
   const probes = new Hono<RouteEnv>()
     .get('/healthz', (c) => c.text('ok'))

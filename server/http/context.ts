@@ -8,6 +8,8 @@ export interface Service extends Sources {
   isReady(): boolean;
   /** Aborted at shutdown, which ends the streams. */
   stopping: AbortSignal;
+  /** The tokens that the audit webhook accepts. Absent: it is off. */
+  auditTokens?(): Promise<string[]>;
   logFault(error: unknown): void;
 }
 

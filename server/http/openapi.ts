@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { importParameters } from '@/domain/intake/parameters';
+import { importReportShape } from '@/domain/intake/report';
 import { QUESTIONS } from '@/domain/questions/catalog';
 import { changeShape } from '@/domain/questions/change';
 import { watchParameters } from '@/domain/questions/changes';
@@ -70,6 +72,25 @@ export function openApiDocument(basePath: string) {
     parameters: [...parametersOf(watchParameters), { name: 'Last-Event-ID', in: 'header', schema: { type: 'string' } }],
     responses: responses('text/event-stream', changeShape, 'A stream of changes.'),
   };
+  const upload = {
+    operationId: 'import',
+    summary: 'Import files',
+    description: 'Dumps, manifests and audit logs, as a form of files or as one raw body. Only with --auth local.',
+    parameters: parametersOf(importParameters),
+    requestBody: { required: true, content: { 'multipart/form-data': {}, 'application/octet-stream': {} } },
+    responses: responses('application/json', importReportShape, 'What was read and skipped.'),
+  };
+  const audit = {
+    operationId: 'audit',
+    summary: 'Audit webhook',
+    description: 'Takes an EventList, with the bearer token of --audit-token-file. Append /NAME to name the cluster.',
+    requestBody: { required: true, content: { 'application/json': {} } },
+    responses: responses(
+      'application/json',
+      z.object({ auditEvents: z.number(), warnings: z.array(z.string()) }),
+      'The events are stored.',
+    ),
+  };
   return {
     openapi: '3.1.0',
     info: { title: 'Rolecall', version },
@@ -79,6 +100,8 @@ export function openApiDocument(basePath: string) {
         QUESTIONS.map((question: Question) => [`${API_ROOT}/${question.name}`, operations(question)]),
       ),
       [`${API_ROOT}/watch`]: { get: watch },
+      [`${API_ROOT}/import`]: { post: upload },
+      [`${API_ROOT}/audit`]: { post: audit },
     },
     components: { schemas },
   };

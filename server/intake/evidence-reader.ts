@@ -103,7 +103,7 @@ export class EvidenceReader {
     try {
       for await (const chunk of bytes) {
         parser.push(chunk);
-        this.sink.progress?.({ file, bytes: this.#bytes, objects: tally.objects, auditEvents: tally.auditEvents });
+        this.sink.progress?.({ bytes: this.#bytes, objects: tally.objects, auditEvents: tally.auditEvents });
         await this.#handOn(false);
       }
       // Not reached after a fault in the stream, so half of a last document is never taken for all of it.

@@ -1,9 +1,11 @@
+import { wasWatched } from '@/domain/history/cluster-record';
+import { UNFINISHED_IMPORT } from '@/domain/intake/caveats';
 import { type ImportProgress, type ImportReport, summarizeImport } from '@/domain/intake/report';
 import { Problem } from '@/domain/problem';
 import { addAuditBatch } from '@/server/store/audit/add-batch';
-import { ensureCluster } from '@/server/store/clusters';
+import { ensureCluster, readClusters, removeCaveat } from '@/server/store/clusters';
 import { saveDumpedObjects, saveDumps } from '@/server/store/dumps';
-import type { Store } from '@/server/store/store';
+import type { Store, Write } from '@/server/store/store';
 import { deriveAuditHistory } from './audit-history';
 import { deriveDumpHistory } from './dump-history';
 import type { Evidence, EvidenceSink } from './evidence-reader';
@@ -26,16 +28,23 @@ function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
   return turn;
 }
 
-export const storeSink = (store: Store, cluster: string): EvidenceSink => ({
-  audit: (batch) => store.write((write) => addAuditBatch(write, cluster, batch)),
-  objects: (objects) => store.write((write) => saveDumpedObjects(write, objects)),
-});
+export function storeSink(store: Store, cluster: string, caveats: readonly string[] = []): EvidenceSink {
+  const commit = (work: (write: Write) => Promise<void>) =>
+    store.write(async (write) => {
+      await ensureCluster(write, cluster, caveats);
+      await work(write);
+    });
+  return {
+    audit: (batch) => commit((write) => addAuditBatch(write, cluster, batch)),
+    objects: (objects) => commit((write) => saveDumpedObjects(write, objects)),
+  };
+}
 
 /** Stores the dumps that a reader found, and brings the cluster's history up to date with them and its audit log. */
 export async function settleImport(store: Store, cluster: string, { counts, dumps }: Evidence): Promise<ImportReport> {
   if (counts.files === 0) {
     const causes = counts.warnings.slice(0, SHOWN_CAUSES);
-    const detail = causes.join('\n') || 'Nothing usable: no file holds RBAC objects or audit events.';
+    const detail = causes.join(' ') || 'Nothing usable: no file holds RBAC objects or audit events.';
     throw new Problem(422, 'Nothing usable', detail);
   }
   const warnings = await inTurn(async () => {
@@ -45,6 +54,7 @@ export async function settleImport(store: Store, cluster: string, { counts, dump
     });
     const found = dumps.length > 0 ? await deriveDumpHistory(store, cluster) : [];
     await deriveAuditHistory(store, cluster, { afterDumps: dumps.length > 0 });
+    await store.write((write) => removeCaveat(write, cluster, UNFINISHED_IMPORT));
     return found;
   });
   return { cluster, summary: summarizeImport(cluster, counts), ...counts, warnings: [...counts.warnings, ...warnings] };
@@ -56,6 +66,8 @@ export async function importEvidence(
   inputs: Iterable<Input> | AsyncIterable<Input>,
   { cluster, onProgress, ...options }: ImportOptions,
 ): Promise<ImportReport> {
-  const evidence = await readInWorker(inputs, options, { ...storeSink(store, cluster), progress: onProgress });
+  const isWatched = (await readClusters(store)).some((record) => record.name === cluster && wasWatched(record));
+  const sink = storeSink(store, cluster, isWatched ? [] : [UNFINISHED_IMPORT]);
+  const evidence = await readInWorker(inputs, options, { ...sink, progress: onProgress });
   return settleImport(store, cluster, evidence);
 }

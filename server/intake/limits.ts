@@ -1,7 +1,6 @@
 const MiB = 2 ** 20;
 
 export const INTAKE_LIMITS = {
-  uploadBytes: 4096 * MiB,
   /** One webhook batch: 400 events by default, each with bodies of at most a few hundred kilobytes. */
   webhookBytes: 256 * MiB,
   /** Layers of compression and archive. A zip of a .tar.gz of .gz logs has four. */

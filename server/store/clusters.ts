@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { groupBy, unique } from '@/domain/collections';
 import type { ClusterRecord, KindWatch } from '@/domain/history/cluster-record';
 import type { ApiResource } from '@/domain/rbac/discovery';
@@ -58,6 +59,27 @@ export async function saveCaveats({ db, log }: Write, cluster: string, caveats: 
     .set({ caveats: JSON.stringify(caveats) })
     .where('name', '=', cluster)
     .execute();
+  log.version++;
+}
+
+export async function removeCaveat(write: Write, cluster: string, caveat: string): Promise<void> {
+  const stored = await write.db.selectFrom('clusters').select('caveats').where('name', '=', cluster).executeTakeFirst();
+  const caveats: string[] = JSON.parse(stored?.caveats ?? '[]');
+  await saveCaveats(
+    write,
+    cluster,
+    caveats.filter((each) => each !== caveat),
+  );
+}
+
+/** Removes clusters with all that is recorded of them. */
+export async function forgetClusters({ db, log }: Write, names: readonly string[]): Promise<void> {
+  for (const { name, columns } of await db.introspection.getTables()) {
+    if (!columns.some((column) => column.name === 'cluster')) continue;
+    await sql`delete from ${sql.table(name)} where cluster in (${sql.join(names)})`.execute(db);
+  }
+  await db.deleteFrom('clusters').where('name', 'in', names).execute();
+  log.generation++;
   log.version++;
 }
 

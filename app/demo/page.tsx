@@ -1,0 +1,3 @@
+export { DemoScreen as default } from '@/components/demo/demo-screen';
+
+export const metadata = { title: 'Demo' };

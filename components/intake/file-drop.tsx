@@ -1,0 +1,120 @@
+'use client';
+
+import clsx from 'clsx';
+import { Upload } from 'lucide-react';
+import { type ChangeEvent, type DragEvent, useRef, useState } from 'react';
+import { FILES_CLUSTER } from '@/domain/intake/report';
+import { count } from '@/domain/wording';
+import { Button } from '../ui/button';
+import { Callout } from '../ui/callout';
+import { Section } from '../ui/section';
+import { type ChosenFile, droppedFiles, pickedFiles } from './dropped-files';
+import { ImportReportView } from './import-report';
+import { type UploadProgress, useUpload } from './use-upload';
+
+const megabytes = (bytes: number) => (bytes / 1e6).toFixed(1);
+
+function Progress({ files, sent, total, onCancel }: UploadProgress & { onCancel(): void }) {
+  const isSent = sent >= total;
+  return (
+    <>
+      <p className="font-medium">{isSent ? 'Working out the history…' : `Reading ${count(files, 'file')}…`}</p>
+      <progress
+        aria-label="Import"
+        className="h-2 w-full max-w-sm accent-accent"
+        max={total}
+        value={isSent ? undefined : sent}
+      />
+      <p className="text-muted tabular-nums">
+        {megabytes(sent)} of {megabytes(total)} MB
+      </p>
+      <Button small onClick={onCancel}>
+        Cancel
+      </Button>
+    </>
+  );
+}
+
+/** Takes dumps, manifests and audit logs by drag and drop, or from a file dialog. `onStart` precedes each upload. */
+export function FileDrop({ onStart }: { onStart?(): void }) {
+  const { start, cancel, progress, report, problem } = useUpload();
+  const [cluster, setCluster] = useState('');
+  const [takenAt, setTakenAt] = useState('');
+  const [isOver, setIsOver] = useState(false);
+  const [filePicker, folderPicker] = [useRef<HTMLInputElement>(null), useRef<HTMLInputElement>(null)];
+
+  function send(files: ChosenFile[] | Promise<ChosenFile[]>) {
+    if (progress) return;
+    onStart?.();
+    start({ files, cluster: cluster.trim() || FILES_CLUSTER, takenAt: takenAt.trim() });
+  }
+  function onPick({ target }: ChangeEvent<HTMLInputElement>) {
+    if (target.files?.length) send(pickedFiles(target.files));
+    // Otherwise choosing the same file again would do nothing.
+    target.value = '';
+  }
+  function onDrag(event: DragEvent) {
+    event.preventDefault();
+    setIsOver(event.type === 'dragover');
+    if (event.type === 'drop' && event.dataTransfer.files.length > 0) send(droppedFiles(event.dataTransfer));
+  }
+
+  return (
+    <Section title="Import files">
+      <div className="grid gap-2 sm:grid-cols-2">
+        <label className="space-y-1">
+          <span className="block font-medium text-muted text-xs">Into the cluster</span>
+          <input
+            className="control name"
+            placeholder={FILES_CLUSTER}
+            value={cluster}
+            onChange={({ target }) => setCluster(target.value)}
+          />
+        </label>
+        <label className="space-y-1">
+          <span className="block font-medium text-muted text-xs">Dump taken at (optional)</span>
+          <input
+            className="control name"
+            placeholder="2026-03-01T02:00Z or now-2h"
+            value={takenAt}
+            onChange={({ target }) => setTakenAt(target.value)}
+          />
+        </label>
+      </div>
+      <fieldset
+        aria-label="Drop files"
+        onDragOver={onDrag}
+        onDragLeave={onDrag}
+        onDrop={onDrag}
+        className={clsx(
+          'flex min-h-44 min-w-0 flex-col items-center justify-center gap-2 rounded-lg border border-dashed px-4 py-5 text-center transition-colors',
+          isOver ? 'border-accent bg-accent-soft' : 'border-edge bg-surface',
+        )}
+      >
+        {progress ? (
+          <Progress {...progress} onCancel={cancel} />
+        ) : (
+          <>
+            <Upload className="size-5 text-muted" />
+            <p className="font-medium">Drop dumps, manifests or audit logs here</p>
+            <p className="text-muted">YAML, JSON, logs, a must-gather, .gz, .tar.gz or .zip. Secrets are never kept.</p>
+            <div className="flex flex-wrap justify-center gap-1.5 pt-1">
+              <Button onClick={() => filePicker.current?.click()}>Choose files</Button>
+              <Button onClick={() => folderPicker.current?.click()}>Choose a folder</Button>
+            </div>
+          </>
+        )}
+        <input ref={filePicker} type="file" multiple hidden onChange={onPick} />
+        <input ref={folderPicker} type="file" hidden onChange={onPick} {...{ webkitdirectory: '' }} />
+      </fieldset>
+      <div role="status">
+        {report && <ImportReportView report={report} />}
+        {problem && (
+          <Callout tone="bad" title={problem.title}>
+            <p className="wrap-anywhere">{problem.message}</p>
+          </Callout>
+        )}
+      </div>
+    </Section>
+  );
+}

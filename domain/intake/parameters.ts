@@ -1,0 +1,22 @@
+import * as z from 'zod';
+import { INSTALL_MODES } from '../manifests/operator';
+import * as p from '../questions/parameters';
+
+export const clusterName = z
+  .string()
+  .regex(/^[^\p{Cc}\s]([^\p{Cc}]{0,251}[^\p{Cc}\s])?$/u, 'use up to 253 printable characters.');
+
+/** Shared by `rolecall import` and the upload route. */
+export const importParameters = z.object({
+  cluster: clusterName.optional().describe('The cluster that the files belong to. Absent: "files".'),
+  takenAt: p.time.optional().describe('When the dumps were taken. Absent: at the newest write in each.'),
+  namespace: z
+    .string()
+    .regex(/^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, 'this is not a namespace name.')
+    .optional()
+    .describe('For manifests that name none, and for an operator. Absent: "default".'),
+  installMode: z
+    .enum(INSTALL_MODES, `use one of ${INSTALL_MODES.join(', ')}.`)
+    .optional()
+    .describe('How a ClusterServiceVersion is installed. Absent: in the narrowest mode that it supports.'),
+});

@@ -1,0 +1,55 @@
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { importParameters } from '@/domain/intake/parameters';
+import { describeSkipped, FILES_CLUSTER, type ImportReport } from '@/domain/intake/report';
+import { parseQuery } from '@/domain/questions/question';
+import { defaultDatabase } from '@/server/runtime/settings';
+import { addExamples, addParameterOptions, outputOption, setting } from './options';
+import { formatTable, printable } from './terminal';
+
+interface ImportSettings {
+  db?: string;
+  usage: boolean;
+  param?: Record<string, string>;
+  output: string;
+}
+
+function addParameter(text: string, earlier: Record<string, string> = {}) {
+  const [, name, value = ''] = /^(\w+)=(.*)$/s.exec(text) ?? [];
+  if (!name) throw new InvalidArgumentError('Write NAME=VALUE.');
+  return { ...earlier, [name]: value };
+}
+
+function formatReport(report: ImportReport): string {
+  const rows = Object.entries(report.objects);
+  return [
+    printable(report.summary),
+    rows.length > 0 && formatTable({ columns: ['Kind', 'Objects'], rows }),
+    describeSkipped(report),
+    report.warnings.map((warning) => `Warning: ${printable(warning)}`).join('\n'),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export function importCommand(): Command {
+  const command = new Command('import')
+    .description('Add dumps, manifests and audit logs to the record. Importing the same files again changes nothing.')
+    .argument('<path...>', 'files, folders and archives; - is standard input');
+  const flagged = addParameterOptions(command, importParameters);
+  command
+    .addOption(new Option('-p, --param <name=value>', 'a Template parameter; repeatable').argParser(addParameter))
+    .option('--no-usage', 'keep only RBAC writes and refusals from audit logs, which is faster')
+    .addOption(setting('--db <file>', 'the database that holds the record'))
+    .addOption(outputOption(['table', 'json']))
+    .action(async (paths: string[], { db = defaultDatabase(), usage, param, output }: ImportSettings) => {
+      const { cluster = FILES_CLUSTER, ...options } = parseQuery(importParameters, flagged());
+      const { importFiles } = await import('@/server/runtime/files');
+      const report = await importFiles(db, paths, { ...options, cluster, usage, parameters: param });
+      console.log(output === 'json' ? JSON.stringify(report, null, 2) : formatReport(report));
+    });
+  return addExamples(command, [
+    'must-gather.tar.gz --cluster prod',
+    'dump.yaml audit.log.gz --cluster prod --taken-at 2026-03-01T02:00:00Z',
+    '- --cluster prod < audit.log',
+  ]);
+}

@@ -1,0 +1,44 @@
+import { readFile, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { Problem } from '@/domain/problem';
+import { followLog } from '@/server/intake/follow-log';
+import { cannotRead } from '@/server/intake/paths';
+import { soleCluster } from '@/server/intake/sole-cluster';
+import { parseNamedPath } from './files';
+import { log } from './log';
+import type { Runtime } from './runtime';
+
+const SHORTEST_TOKEN = 16;
+
+/** One token to a line, so that an old and a new one can overlap. It is read for each request, and so can be rotated. */
+export async function readAuditTokens(file: string): Promise<string[]> {
+  const text = await readFile(file, 'utf8').catch((error) => {
+    throw new Problem(500, 'Bad setting', `--audit-token-file: ${cannotRead(file, error).message}`);
+  });
+  const tokens = text.trim().split(/\s+/);
+  if (tokens.every((token) => token.length >= SHORTEST_TOKEN)) return tokens;
+  const remedy = 'Make one with `openssl rand -hex 32`.';
+  throw new Problem(
+    500,
+    'Bad setting',
+    `--audit-token-file needs tokens of ${SHORTEST_TOKEN} characters or more. ${remedy}`,
+  );
+}
+
+/** Starts following each `--audit-log`. The promises resolve once `stopping` has ended them. */
+export async function followLogs({ tail, clients }: Runtime, named: readonly string[], stopping: AbortSignal) {
+  const known = tail.records.map(({ name }) => name);
+  const logs = named.map(parseNamedPath).map(({ cluster, path }) => ({
+    path,
+    cluster: cluster ?? soleCluster([...clients.keys()], known, `Write --audit-log NAME=${path}`),
+  }));
+  for (const { path } of logs) {
+    // The file itself may be between two rotations, or not written yet.
+    await stat(dirname(path)).catch((error) => Promise.reject(cannotRead(path, error)));
+    const stats = await stat(path).catch(() => undefined);
+    if (path === '-' || path.endsWith('.gz') || stats?.isFile() === false) {
+      throw new Problem(400, 'Bad setting', `--audit-log follows a plain file that grows. Read ${path} with --from.`);
+    }
+  }
+  return logs.map((each) => ({ ...each, ended: followLog({ ...each, store: tail.store, warn: log.warn }, stopping) }));
+}
