@@ -41,6 +41,7 @@ export class HostConnection {
   }
 
   async relay({ path, method = 'GET', headers = {}, body, signal }: ApiRequest): Promise<Response> {
+    if (body instanceof FormData) throw new Error('Files cannot be uploaded from an embedded page.');
     await this.#greeted();
     signal?.throwIfAborted();
     const id = `${this.#idPrefix}-${++this.#lastId}`;
