@@ -3,7 +3,7 @@ import { importParameters } from '@/domain/intake/parameters';
 import { describeSkipped, FILES_CLUSTER, type ImportReport } from '@/domain/intake/report';
 import { parseQuery } from '@/domain/questions/question';
 import { defaultDatabase } from '@/server/runtime/settings';
-import { addExamples, addParameterOptions, outputOption, setting } from './options';
+import { addExamples, addParameterOptions, databaseSetting, outputOption } from './options';
 import { formatTable, printable } from './terminal';
 
 interface ImportSettings {
@@ -35,11 +35,11 @@ export function importCommand(): Command {
   const command = new Command('import')
     .description('Add dumps, manifests and audit logs to the record. Importing the same files again changes nothing.')
     .argument('<path...>', 'files, folders and archives; - is standard input');
-  const flagged = addParameterOptions(command, importParameters);
+  const flagged = addParameterOptions(command, importParameters, [], { allNamespaces: false });
   command
     .addOption(new Option('-p, --param <name=value>', 'a Template parameter; repeatable').argParser(addParameter))
     .option('--no-usage', 'keep only RBAC writes and refusals from audit logs, which is faster')
-    .addOption(setting('--db <file>', 'the database that holds the record'))
+    .addOption(databaseSetting())
     .addOption(outputOption(['table', 'json']))
     .action(async (paths: string[], { db = defaultDatabase(), usage, param, output }: ImportSettings) => {
       const { cluster = FILES_CLUSTER, ...options } = parseQuery(importParameters, flagged());

@@ -14,10 +14,10 @@ import type { SourceSettings } from '@/server/runtime/settings';
 import { IN_MEMORY } from '@/server/store/sqlite';
 import type { Answerer } from './answerer';
 
-/** Reads a database, or a cluster once. Nothing is kept without --db. */
+/** Reads a database, files, or a cluster once. Nothing is kept without --db. */
 export async function localAnswerer(settings: SourceSettings): Promise<Answerer> {
-  const contactsCluster = !settings.db || settings.kubeconfig || settings.context;
-  if (settings.db && !contactsCluster && !existsSync(settings.db)) {
+  const contactsCluster = !(settings.db || settings.from) || settings.kubeconfig || settings.context;
+  if (settings.db && !contactsCluster && !settings.from && !existsSync(settings.db)) {
     throw new Problem(400, 'No database', `There is no database at ${settings.db}. Check the path given to --db.`);
   }
   // An answer carries its own notes; only a watch has to be told of trouble as it happens.
@@ -29,6 +29,11 @@ export async function localAnswerer(settings: SourceSettings): Promise<Answerer>
     warn,
   );
   await runtime.ready();
+  if (settings.from) {
+    const { importFrom } = await import('@/server/runtime/files');
+    await importFrom(runtime.tail.store, settings.from, settings.usage ?? true);
+    await runtime.tail.catchUp();
+  }
 
   const { records } = runtime.tail;
   if (

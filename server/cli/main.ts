@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { Problem } from '@/domain/problem';
 import { QUESTIONS } from '@/domain/questions/catalog';
 import { version } from '@/package.json';
+import { demoCommand } from './demo-command';
 import { importCommand } from './import-command';
 import { questionCommand } from './question-command';
 import { serveCommand } from './serve-command';
@@ -19,7 +20,8 @@ const program = new Command('rolecall')
     'after',
     '\nEach setting is also ROLECALL_NAME in the environment. Exit status: 0 answered, 1 "no", 2 error.',
   );
-for (const command of [importCommand(), ...QUESTIONS.map(questionCommand), watchCommand()]) program.addCommand(command);
+for (const command of [demoCommand(), importCommand(), ...QUESTIONS.map(questionCommand), watchCommand()])
+  program.addCommand(command);
 for (const command of [program, ...program.commands]) command.exitOverride();
 
 // A reader such as `head` may stop listening, which is no error.

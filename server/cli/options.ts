@@ -17,15 +17,23 @@ export function repeatableSetting(flags: string, description: string): Option {
   });
 }
 
+export const databaseSetting = () => setting('--db <file>', 'the database that holds the record');
+
 export const addSourceOptions = (command: Command) =>
   command
     .addOption(setting('--kubeconfig <file>', 'the kubeconfig, instead of $KUBECONFIG or ~/.kube/config'))
     .addOption(repeatableSetting('--context <name>', 'a context to read, instead of the current one; repeatable'))
-    .addOption(setting('--db <file>', 'the database that holds the record'));
+    .addOption(
+      repeatableSetting(
+        '--from <[name=]path>',
+        'read a dump, manifests or an audit log; - is standard input; repeatable',
+      ),
+    )
+    .addOption(databaseSetting());
 
 export const addAskingOptions = (command: Command) =>
   addSourceOptions(command.optionsGroup('Where to look:')).addOption(
-    setting('--server <url>', 'ask a running Rolecall'),
+    setting('--server <url>', 'ask a running Rolecall').conflicts('from'),
   );
 
 export const outputOption = (formats: string[]) =>
@@ -42,6 +50,7 @@ export function addParameterOptions(
   command: Command,
   { shape }: z.ZodObject,
   hidden: readonly string[] = [],
+  { allNamespaces = 'namespace' in shape } = {},
 ): () => Query {
   const options = Object.entries(shape).map(([name, parameter]) => {
     const { description, flag } = z.globalRegistry.get(parameter) ?? {};
@@ -50,8 +59,7 @@ export function addParameterOptions(
     command.addOption(option.hideHelp(hidden.includes(name)));
     return { name, option };
   });
-  if ('namespace' in shape)
-    command.addOption(new Option('-A, --all-namespaces', 'Any namespace.').conflicts('namespace'));
+  if (allNamespaces) command.addOption(new Option('-A, --all-namespaces', 'Any namespace.').conflicts('namespace'));
   return () => {
     const given = command.opts();
     const entries = options.map(({ name, option }) => [name, given[option.attributeName()]?.toString()]);

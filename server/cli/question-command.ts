@@ -28,7 +28,8 @@ export function questionCommand(question: Question): Command {
       query[argument] = command.args[index];
     // A mistake in the question is reported before any cluster is read.
     const parsed = parseQuery(parameters, query);
-    const answerer = await openAnswerer(settings);
+    // Loops show in writes and refusals alone, so other events need not be parsed unless they are to be kept.
+    const answerer = await openAnswerer({ ...settings, usage: name !== 'loops' || settings.db !== undefined });
     try {
       const answer = (await answerer.ask(question, query)) as PrintedAnswer;
       print(question, answer, settings.output);

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError } from 'commander';
 import type { ServeSettings } from '@/server/runtime/settings';
-import { addExamples, addSourceOptions, setting } from './options';
+import { addExamples, addSourceOptions, repeatableSetting, setting } from './options';
 import { stopSignal } from './stop-signal';
 
 function parsePort(text: string): number {
@@ -8,12 +8,21 @@ function parsePort(text: string): number {
   return Number(text);
 }
 
-export function serveCommand(): Command {
-  const command = addSourceOptions(new Command('serve'))
-    .description('Record clusters and serve the dashboard and the API. This is the default command.')
+export const addListeningOptions = (command: Command) =>
+  command
     .addOption(setting('--host <address>', 'the address to listen on').default('127.0.0.1'))
     .addOption(
       setting('--port <number>', 'the port to listen on; 0 takes a free one').default(7447).argParser(parsePort),
+    );
+
+export function serveCommand(): Command {
+  const command = addListeningOptions(addSourceOptions(new Command('serve')))
+    .description('Record clusters and serve the dashboard and the API. This is the default command.')
+    .addOption(
+      repeatableSetting('--audit-log <[name=]path>', 'follow an audit log as it grows and rotates; repeatable'),
+    )
+    .addOption(
+      setting('--audit-token-file <file>', 'turn on the audit webhook, for callers with the token in this file'),
     )
     .addOption(setting('--tls-cert <file>', 'serve HTTPS with this PEM certificate; a renewal is picked up'))
     .addOption(setting('--tls-key <file>', 'the certificate’s key'))
@@ -24,5 +33,10 @@ export function serveCommand(): Command {
       const { serve } = await import('@/server/runtime/serve');
       await serve(settings, stopSignal());
     });
-  return addExamples(command, ['', '--context prod --context staging --port 8080']);
+  return addExamples(command, [
+    '',
+    '--context prod --context staging --port 8080',
+    '--from must-gather.tar.gz',
+    '--audit-log /var/log/kubernetes/audit.log',
+  ]);
 }

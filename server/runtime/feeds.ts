@@ -1,12 +1,15 @@
 import { readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { DEMO_TOUR } from '@/domain/intake/demo';
 import { Problem } from '@/domain/problem';
+import { forgetDemo, loadDemo } from '@/server/intake/demo';
 import { followLog } from '@/server/intake/follow-log';
 import { cannotRead } from '@/server/intake/paths';
 import { soleCluster } from '@/server/intake/sole-cluster';
-import { parseNamedPath } from './files';
+import { importFrom, parseNamedPath } from './files';
 import { log } from './log';
 import type { Runtime } from './runtime';
+import type { ServeSettings } from './settings';
 
 const SHORTEST_TOKEN = 16;
 
@@ -26,7 +29,7 @@ export async function readAuditTokens(file: string): Promise<string[]> {
 }
 
 /** Starts following each `--audit-log`. The promises resolve once `stopping` has ended them. */
-export async function followLogs({ tail, clients }: Runtime, named: readonly string[], stopping: AbortSignal) {
+async function followLogs({ tail, clients }: Runtime, named: readonly string[], stopping: AbortSignal) {
   const known = tail.records.map(({ name }) => name);
   const logs = named.map(parseNamedPath).map(({ cluster, path }) => ({
     path,
@@ -41,4 +44,24 @@ export async function followLogs({ tail, clients }: Runtime, named: readonly str
     }
   }
   return logs.map((each) => ({ ...each, ended: followLog({ ...each, store: tail.store, warn: log.warn }, stopping) }));
+}
+
+/** Everything that feeds a server besides its watches. `lines` tell the user about each; `ended` follows `stopping`. */
+export async function startFeeds(runtime: Runtime, settings: ServeSettings, address: string, stopping: AbortSignal) {
+  const { demo, from = [], auditLog = [], auditTokenFile } = settings;
+  const { tail } = runtime;
+  if (auditTokenFile) await readAuditTokens(auditTokenFile);
+  await (demo ? loadDemo(tail.store) : forgetDemo(tail.store));
+  const reports = await importFrom(tail.store, from, true);
+  await tail.catchUp();
+  const logs = await followLogs(runtime, auditLog, stopping);
+  return {
+    lines: [
+      ...reports.map(({ summary }) => summary),
+      ...logs.map(({ cluster, path }) => `Following ${path} for ${cluster}`),
+      ...(auditTokenFile ? [`Taking audit events at ${address}/api/v1/audit`] : []),
+      ...(demo ? DEMO_TOUR.map(({ question, path }) => `\n${question}\n  ${address}${path}`) : []),
+    ],
+    ended: Promise.all(logs.map(({ ended }) => ended)),
+  };
 }

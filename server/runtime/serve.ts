@@ -5,7 +5,9 @@ import { messageOf, Problem } from '@/domain/problem';
 import { NO_CLUSTER } from '@/server/access/viewpoint';
 import { requestListener } from '@/server/http/app';
 import { isLoopback } from '@/server/http/local-guard';
+import { IN_MEMORY } from '@/server/store/sqlite';
 import { contextsOf } from './contexts';
+import { readAuditTokens, startFeeds } from './feeds';
 import { log } from './log';
 import { pageListener } from './pages';
 import { Runtime } from './runtime';
@@ -39,15 +41,26 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
   }
   setMaxListeners(0, stopping);
   const basePath = process.env.ROLECALL_BASE_PATH ?? '';
-  const contexts = await contextsOf(settings);
+  const { auditTokenFile, demo, from, kubeconfig, context } = settings;
+  const readsFiles = demo || from !== undefined;
+  const contexts = readsFiles && !kubeconfig && !context ? [] : await contextsOf(settings);
   // The port is taken first, so that a second start fails before it touches the record.
   const server = await createWebServer(settings);
   const origin = await listen(server, settings);
-  const starting = Runtime.start(settings.db ?? defaultDatabase(), contexts, log.warn);
+  const starting = Runtime.start(settings.db ?? (readsFiles ? IN_MEMORY : defaultDatabase()), contexts, log.warn);
+  let hasReadFiles = false;
   const listener = starting.then((runtime) => {
     const { tail, clients } = runtime;
     return requestListener(
-      { tail, clients, basePath, stopping, isReady: () => runtime.isReady(), logFault: log.fault },
+      {
+        tail,
+        clients,
+        basePath,
+        stopping,
+        isReady: () => hasReadFiles && runtime.isReady(),
+        auditTokens: auditTokenFile ? () => readAuditTokens(auditTokenFile) : undefined,
+        logFault: log.fault,
+      },
       pageListener(),
     );
   });
@@ -62,16 +75,26 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
   await listener;
   const runtime = await starting;
 
-  console.log(`Rolecall is at ${origin}${basePath}`);
-  for (const { name, server } of contexts) console.log(`Recording ${name} (${server})`);
-  if (runtime.tail.records.length === 0) log.warn(NO_CLUSTER);
+  const stopped = stopping.aborted || once(stopping, 'abort');
+  // A long import must not hold up Ctrl-C.
+  const feeds = await Promise.race([
+    startFeeds(runtime, settings, origin + basePath, stopping),
+    Promise.resolve(stopped).then(() => undefined),
+  ]);
+  hasReadFiles = true;
 
-  if (!stopping.aborted) await once(stopping, 'abort');
+  console.log(`Rolecall is at ${origin}${basePath}${demo ? '/demo' : ''}`);
+  for (const { name, server } of contexts) console.log(`Recording ${name} (${server})`);
+  for (const line of feeds?.lines ?? []) console.log(line);
+  if (runtime.tail.records.length === 0 && !feeds?.lines.length) log.warn(NO_CLUSTER);
+
+  await stopped;
   const closed = once(server.close(), 'close');
   const idleSweep = setInterval(() => server.closeIdleConnections(), 50);
   const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
   await closed;
   clearInterval(idleSweep);
   clearTimeout(deadline);
+  await feeds?.ended;
   await runtime.stop();
 }

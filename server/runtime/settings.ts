@@ -6,6 +6,10 @@ export interface SourceSettings {
   kubeconfig?: string;
   context?: string[];
   db?: string;
+  /** Each is `[NAME=]PATH`. */
+  from?: string[];
+  /** False lets `from` skip the audit events that count only as use. */
+  usage?: boolean;
 }
 
 export interface ServeSettings extends SourceSettings {
@@ -13,6 +17,10 @@ export interface ServeSettings extends SourceSettings {
   port: number;
   tlsCert?: string;
   tlsKey?: string;
+  /** Each is `[NAME=]PATH`. */
+  auditLog?: string[];
+  auditTokenFile?: string;
+  demo?: boolean;
 }
 
 export const defaultDatabase = () => join(envPaths('rolecall', { suffix: '' }).data, 'rolecall.db');
