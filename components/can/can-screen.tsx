@@ -99,7 +99,7 @@ export function CanScreen() {
             {grants.length > 0 && (
               <Section title={allowed ? 'Granted through' : 'Granted only in part'}>
                 <div className="card p-3">
-                  <Grants grants={grants} subject={subject} most={10} />
+                  <Grants grants={grants} subject={subject} asked={answer.permission} most={10} />
                 </div>
               </Section>
             )}

@@ -1,7 +1,7 @@
 'use client';
 
 import { changesQuestion } from '@/domain/questions/changes';
-import { NamespaceFilter, SelectField, SubjectField, TextField, TimeField } from '../question/fields';
+import { NamespaceFilter, SelectField, TextField, TimeField } from '../question/fields';
 import { KindFilter } from '../question/kind-filter';
 import { QuestionPage } from '../question/question-page';
 import { useQuestion } from '../question/use-question';
@@ -10,10 +10,9 @@ import { ChangesTable } from './changes-table';
 const FIELDS = (
   <>
     <NamespaceFilter />
-    <KindFilter usual="Roles, bindings, groups" />
+    <KindFilter usual="All RBAC" />
     <TextField name="name" label="Name" placeholder="Any" />
-    <SubjectField placeholder="Anyone" />
-    <div className="basis-full max-sm:hidden" />
+    <TextField name="subject" label="Subject" complete="subject" placeholder="Anyone" />
     <TextField name="manager" label="Manager" complete="manager" placeholder="Any" />
     <SelectField
       name="type"

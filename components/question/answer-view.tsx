@@ -6,6 +6,7 @@ import type { AnswerOf, Question } from '@/domain/questions/question';
 import type { Evidence } from '@/domain/questions/shapes';
 import { useConnection } from '../api/api-provider';
 import type { Answered } from '../api/use-answer';
+import { Sentence } from '../time/sentence';
 import { Time } from '../time/time';
 import { Callout } from '../ui/callout';
 import { EmptyState } from '../ui/empty-state';
@@ -60,7 +61,7 @@ export function AnswerView<Q extends Question>(props: AnswerViewProps<Q> & { ans
             aria-live="polite"
             className="min-w-0 text-pretty font-medium text-[0.9375rem]/6 tracking-tight sm:text-[1.0625rem]/6"
           >
-            {summary}
+            <Sentence text={summary} />
           </p>
         </div>
         {(problem || connection.state === 'lost') && (

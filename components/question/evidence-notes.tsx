@@ -1,28 +1,34 @@
 import { Info } from 'lucide-react';
 import type { Evidence } from '@/domain/questions/shapes';
+import { Sentence } from '../time/sentence';
 import { Callout } from '../ui/callout';
 import { Some } from '../ui/some';
 
 export function EvidenceNotes({ evidence: { complete, notes } }: { evidence: Evidence }) {
   const list = (
-    <div className="space-y-0.5">
-      <Some items={notes} most={3}>
-        {(note) => <p>{note}</p>}
-      </Some>
-    </div>
+    <Some items={notes} most={3}>
+      {(note) => (
+        <p>
+          <Sentence text={note} />
+        </p>
+      )}
+    </Some>
   );
   if (!complete) {
     return (
-      <Callout tone="warn" title="This answer may be incomplete">
-        {notes.length > 0 && list}
+      <Callout tone="warn">
+        <div className="flex flex-wrap gap-x-2">
+          <p className="font-medium text-warn">This answer may be incomplete</p>
+          <div className="min-w-0 space-y-0.5">{list}</div>
+        </div>
       </Callout>
     );
   }
   return (
     notes.length > 0 && (
-      <div className="flex gap-2 text-muted [&>div]:min-w-0">
+      <div className="flex gap-2 text-muted">
         <Info className="mt-[3px]" />
-        {list}
+        <div className="min-w-0 space-y-0.5">{list}</div>
       </div>
     )
   );

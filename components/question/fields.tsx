@@ -60,7 +60,7 @@ export function TextField({
 }
 
 /** Also takes "03:10" and other wall-clock times, and writes them out in full once they are entered. */
-export function TimeField({ name, label, placeholder = 'now-2h, 03:10', wide }: FieldProps) {
+export function TimeField({ name, label, placeholder = 'e.g. now-2h', wide }: FieldProps) {
   const { value, invalid, edit, choose } = useField(name);
   const [zone] = useZone();
   const inFull = () => readTypedTime(value, zone, Date.now()) ?? value;
@@ -122,7 +122,7 @@ export function CheckField({ name, label }: FieldProps) {
   );
 }
 
-export const SubjectField = ({ placeholder = 'User/alice' }) => (
+export const SubjectField = ({ placeholder = 'e.g. User/alice' }) => (
   <TextField name="subject" label="Subject" complete="subject" placeholder={placeholder} wide />
 );
 
@@ -135,8 +135,8 @@ const ANY_NAMESPACE = [{ value: '*', detail: 'in any namespace' }];
 /** Verb, resource, name and namespace: one permission. */
 export const PermissionFields = () => (
   <>
-    <TextField name="verb" label="Verb" complete="verb" list placeholder="get, list" />
-    <TextField name="resource" label="Resource" complete="resource" placeholder="secrets" />
+    <TextField name="verb" label="Verb" complete="verb" list placeholder="e.g. get,list" />
+    <TextField name="resource" label="Resource" complete="resource" placeholder="e.g. secrets" />
     <TextField name="name" label="Name" placeholder="Any" />
     <TextField
       name="namespace"

@@ -7,7 +7,7 @@ import { type ObjectRef, refKey } from '@/domain/rbac/objects';
 import { type Subject, subjectKey } from '@/domain/rbac/subjects';
 import { Some } from '../ui/some';
 import { ObjectLink, SubjectLink } from './links';
-import { Rule } from './rule';
+import { type AskedPermission, Rule } from './rule';
 
 const Step = ({ children }: { children: ReactNode }) => (
   <span className="flex min-w-0 gap-1.5 [&:first-child>svg]:hidden">
@@ -48,10 +48,11 @@ interface GrantsProps extends Pick<ChainProps, 'subject' | 'query'> {
   /** Leaves out the rules, where the row already shows the one rule. */
   chainsOnly?: boolean;
   most?: number;
+  asked?: AskedPermission;
 }
 
 /** Each binding's chain once, with the rules that it brings beneath it. */
-export function Grants({ grants, subject, query, chainsOnly, most = 3 }: GrantsProps) {
+export function Grants({ grants, subject, query, chainsOnly, asked, most = 3 }: GrantsProps) {
   const chains = [...groupBy(grants, ({ binding, via }) => `${refKey(binding)} ${via?.name}`).values()];
   return (
     <div className={chainsOnly ? 'space-y-1' : 'space-y-2.5'}>
@@ -62,7 +63,7 @@ export function Grants({ grants, subject, query, chainsOnly, most = 3 }: GrantsP
             <Some items={alike} most={3}>
               {({ rule, aggregatedFrom = [] }) => (
                 <div className="flex flex-wrap items-baseline gap-x-2 border-edge border-l pl-2.5 empty:hidden">
-                  {!chainsOnly && <Rule rule={rule} />}
+                  {!chainsOnly && <Rule rule={rule} asked={asked} />}
                   {aggregatedFrom.map((source) => (
                     <span key={source.name} className="min-w-0">
                       <span className="text-muted text-xs">aggregated from </span>

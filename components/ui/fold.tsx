@@ -21,9 +21,9 @@ export function Fold({ label, defaultOpen = false, children }: Props) {
         type="button"
         aria-expanded={isOpen}
         onClick={() => setChoice(!isOpen)}
-        className="flex min-h-6 items-center gap-1 rounded text-left text-muted hover:text-ink"
+        className="flex items-start gap-1 rounded py-0.5 text-left text-muted hover:text-ink"
       >
-        <ChevronRight className={clsx('transition-transform', isOpen && 'rotate-90')} />
+        <ChevronRight className={clsx('mt-[3px] transition-transform', isOpen && 'rotate-90')} />
         {label}
       </button>
       {isOpen && children}

@@ -9,6 +9,7 @@ import { QuestionPage } from '../question/question-page';
 import { useQuestion } from '../question/use-question';
 import { Grants } from '../rbac/grant-chain';
 import { SubjectLink } from '../rbac/links';
+import type { AskedPermission } from '../rbac/rule';
 import { SubjectList } from '../rbac/subject-list';
 import { UnresolvedBindings } from '../rbac/unresolved-bindings';
 import { FoldedTable } from '../ui/folded-table';
@@ -47,9 +48,9 @@ function Who({
   );
 }
 
-const How = ({ grants }: Holder) =>
+const How = ({ grants, asked }: Pick<Holder, 'grants'> & { asked: AskedPermission }) =>
   grants.length > 0 ? (
-    <Grants grants={grants} />
+    <Grants grants={grants} asked={asked} />
   ) : (
     <span className="text-muted">The API server allows this group everything, without a binding.</span>
   );
@@ -75,7 +76,11 @@ export function WhoCanScreen() {
                 bare: true,
                 cell: (holder) => <Who holder={holder} askedVerbs={permission.verbs.length} />,
               },
-              { header: 'Granted through', bare: true, cell: (holder) => <How {...holder} /> },
+              {
+                header: 'Granted through',
+                bare: true,
+                cell: (holder) => <How grants={holder.grants} asked={permission} />,
+              },
             ]}
           />
           <UnresolvedBindings bindings={unresolved} />
