@@ -1,0 +1,3 @@
+export { CheckScreen as default } from '@/components/check/check-screen';
+
+export const metadata = { title: 'Check' };

@@ -1,0 +1,3 @@
+export { RefusalsScreen as default } from '@/components/explain/refusals-screen';
+
+export const metadata = { title: 'Refusals' };

@@ -1,0 +1,61 @@
+import type { checkQuestion } from '@/domain/questions/check';
+import type { AnswerOf } from '@/domain/questions/question';
+import type { More } from '../api/use-answer';
+import { AccessChanges } from '../rbac/access-changes';
+import { Badge } from '../ui/badge';
+import { CodeBlock } from '../ui/code-block';
+import { DataTable } from '../ui/data-table';
+import { Fold } from '../ui/fold';
+import { Section } from '../ui/section';
+import { InstallMode } from './install-modes';
+
+const TONES = { error: 'bad', warning: 'warn', note: 'neutral' } as const;
+
+export function CheckResult({ answer, more }: { answer: AnswerOf<typeof checkQuestion>; more?: More }) {
+  const { items, access, affected, failing, converted, installModes } = answer;
+  return (
+    <div className="space-y-6">
+      {items.length > 0 && (
+        <DataTable
+          label="Findings"
+          rows={items}
+          more={more}
+          rowKey={(_, index) => index}
+          columns={[
+            {
+              header: 'Severity',
+              width: 'w-22',
+              bare: true,
+              cell: ({ severity }) => <Badge tone={TONES[severity]}>{severity}</Badge>,
+            },
+            { header: 'Finding', bare: true, cell: ({ message }) => <span className="wrap-anywhere">{message}</span> },
+            {
+              header: 'Place',
+              width: 'w-1/5',
+              bare: true,
+              cell: ({ file, line }) => <span className="name text-muted">{`${file}:${line}`}</span>,
+            },
+          ]}
+        />
+      )}
+      {access.length > 0 && (
+        <Section title="Who would gain and lose what" hint={failing > 0 && 'Objects that would fail are left out.'}>
+          <AccessChanges changes={access} affected={affected} />
+        </Section>
+      )}
+      {converted && (
+        <Section title="The same in rbac/v1">
+          {converted.affected > 0 && (
+            <Fold label="What it would grant">
+              <AccessChanges changes={converted.access} affected={converted.affected} />
+            </Fold>
+          )}
+          <CodeBlock title="rbac-v1.yaml" code={converted.yaml} fileName="rbac-v1.yaml" />
+        </Section>
+      )}
+      {installModes.map((report) => (
+        <InstallMode key={`${report.operator} ${report.mode}`} report={report} />
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,98 @@
+'use client';
+
+import clsx from 'clsx';
+import { Download, FileUp } from 'lucide-react';
+import { useState } from 'react';
+import { checkQuestion } from '@/domain/questions/check';
+import type { Query } from '@/domain/questions/question';
+import { joinFiles } from '@/domain/review/check/files';
+import { toSarif } from '@/domain/review/check/sarif';
+import { useTransport } from '../api/api-provider';
+import { askInFull } from '../api/pages';
+import { CheckField, TextField } from '../question/fields';
+import { QuestionPage } from '../question/question-page';
+import { useQuestion } from '../question/use-question';
+import { Badge } from '../ui/badge';
+import { Button, buttonClass } from '../ui/button';
+import { download } from '../ui/download';
+import { TextArea } from '../ui/text-area';
+import { CheckResult } from './check-result';
+
+export function CheckScreen() {
+  const transport = useTransport();
+  const [typed, setTyped] = useState<string>();
+  // Manifests stay out of the URL, since they may hold a Secret. A link that does carry some is still answered.
+  const [manifests, setManifests] = useState<string>();
+  const asked = useQuestion(checkQuestion, { extra: manifests ? { manifests } : {} });
+
+  function submit(changes: Query) {
+    setManifests(typed);
+    asked.setQuery({ ...changes, ...(typed !== undefined && { manifests: undefined, file: undefined }) });
+  }
+
+  async function open(files: FileList | null) {
+    if (!files?.length) return;
+    const texts = await Promise.all(Array.from(files, async (file) => ({ name: file.name, text: await file.text() })));
+    setTyped(joinFiles(texts));
+    setManifests(joinFiles(texts));
+  }
+
+  async function saveSarif() {
+    const { items } = (await askInFull(transport, checkQuestion, asked.query)) as NonNullable<typeof asked.answer>;
+    download('check.sarif', JSON.stringify(toSarif(items), null, 2), 'application/sarif+json');
+  }
+
+  return (
+    <QuestionPage
+      asked={{ ...asked, missing: typed ? [] : asked.missing, setQuery: submit }}
+      submitLabel="Check"
+      isEmpty={() => false}
+      verdict={({ errors }) => (
+        <Badge tone={errors > 0 ? 'bad' : 'good'} className="mt-0.5">
+          {errors > 0 ? 'Fails' : 'Passes'}
+        </Badge>
+      )}
+      notAsked={<p className="text-muted">Nothing is applied, and nothing that you check here is stored.</p>}
+      actions={
+        asked.answer && (
+          <Button small onClick={saveSarif}>
+            <Download className="text-muted" />
+            SARIF
+          </Button>
+        )
+      }
+      fields={
+        <>
+          <TextArea
+            required
+            label="Manifests"
+            rows={asked.isAsked ? 3 : 12}
+            placeholder="Paste YAML or JSON, or drop files here"
+            value={typed ?? asked.query.manifests ?? ''}
+            onChange={({ target }) => setTyped(target.value)}
+            onDrop={(event) => {
+              if (event.dataTransfer.files.length === 0) return;
+              event.preventDefault();
+              void open(event.dataTransfer.files);
+            }}
+          />
+          <label
+            className={clsx(
+              buttonClass(),
+              'cursor-pointer has-focus-visible:outline-2 has-focus-visible:outline-accent',
+            )}
+          >
+            <FileUp className="text-muted" />
+            Open files
+            <input type="file" multiple className="sr-only" onChange={({ target }) => open(target.files)} />
+          </label>
+          <TextField name="as" label="Applied by" complete="subject" placeholder="An administrator" wide />
+          <TextField name="namespace" label="Default namespace" complete="namespace" placeholder="default" />
+          <CheckField name="alone" label="Without the cluster" />
+        </>
+      }
+    >
+      {(answer) => <CheckResult answer={answer} more={asked.more} />}
+    </QuestionPage>
+  );
+}

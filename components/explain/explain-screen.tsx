@@ -1,0 +1,132 @@
+'use client';
+
+import { ClipboardPaste } from 'lucide-react';
+import { useState } from 'react';
+import { explainQuestion, refusalsQuestion } from '@/domain/questions/explain';
+import { parameterNames, type Query } from '@/domain/questions/question';
+import { fitsInLink, queryOf } from '@/domain/refusals/link';
+import { parseRefusals } from '@/domain/refusals/parse';
+import { MAX_ERROR_BYTES } from '@/domain/refusals/refusal';
+import { useAnswer } from '../api/use-answer';
+import { NamespaceFilter, SubjectField, TextField } from '../question/fields';
+import { QuestionPage } from '../question/question-page';
+import { useQuestion } from '../question/use-question';
+import { Button } from '../ui/button';
+import { Section } from '../ui/section';
+import { TextArea } from '../ui/text-area';
+import { AppLink } from '../url/app-link';
+import { useUrl } from '../url/use-url';
+import { Explanation } from './explanation';
+import { RefusalsTable } from './refusals-table';
+
+/** The parameters that say which refusal is meant. */
+const OWN = parameterNames(explainQuestion).filter((name) => name !== 'cluster' && name !== 'at');
+const CLEARED: Query = Object.fromEntries(OWN.map((name) => [name, undefined]));
+
+function PasteForm({ initial, onSubmit }: { initial: string; onSubmit(text: string): void }) {
+  const [text, setText] = useState(initial);
+  return (
+    <form
+      aria-label="Paste an error"
+      className="space-y-2"
+      onSubmit={(event) => {
+        event.preventDefault();
+        onSubmit(text);
+      }}
+    >
+      <TextArea
+        required
+        label="Error or log excerpt"
+        rows={initial ? 3 : 7}
+        placeholder={
+          'pods is forbidden: User "alice" cannot list resource "pods" in API group "" in the namespace "shop"'
+        }
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+      />
+      <Button type="submit" variant="primary">
+        Explain
+      </Button>
+    </form>
+  );
+}
+
+function RecentRefusals() {
+  const { cluster, at } = useUrl();
+  const { answer } = useAnswer(refusalsQuestion, { cluster, at, limit: '10' });
+  if (!answer?.items.length) {
+    return <p className="text-muted">Paste it as you copied it: from kubectl, Helm, a log, JSON or a YAML status.</p>;
+  }
+  const all = (
+    <AppLink href="/refusals" className="link">
+      All refusals
+    </AppLink>
+  );
+  return (
+    <Section title="Latest refusals in the audit log" actions={all}>
+      <RefusalsTable items={answer.items} />
+    </Section>
+  );
+}
+
+const Fields = ({ type, resource = '' }: Query) => (
+  <>
+    <SubjectField />
+    {!type && (
+      <>
+        <TextField name="verb" label="Verb" complete="verb" placeholder="Any" />
+        <TextField name="resource" label="Resource" complete="resource" placeholder="Any" />
+        <TextField name="apiGroup" label="API group" placeholder="As in resource" />
+        <TextField name="name" label="Name" placeholder="None" />
+      </>
+    )}
+    {type === 'escalation' && resource.includes('rolebindings') && (
+      <TextField name="role" label="Role being bound" complete="role" placeholder="ClusterRole/view" wide />
+    )}
+    {!(type === 'escalation' && resource.startsWith('cluster')) && <NamespaceFilter />}
+  </>
+);
+
+export function ExplainScreen() {
+  const { search, setQuery } = useUrl();
+  const [pasted, setPasted] = useState('');
+  // The URL outranks the pasted text, so that Back returns from one refusal to the excerpt that it came from.
+  const isLinked = OWN.some((name) => search.get(name));
+  const text = isLinked ? '' : pasted;
+  const asked = useQuestion(explainQuestion, { extra: text ? { text } : {}, isAsked: () => isLinked || text !== '' });
+
+  function explain(copied: string) {
+    const { readings, unreadable } = parseRefusals(copied.length > MAX_ERROR_BYTES ? '' : copied);
+    const [only] = readings;
+    const isLinkable = only && readings.length === 1 && unreadable === 0 && fitsInLink(only);
+    setPasted(isLinkable ? '' : copied);
+    setQuery({ ...CLEARED, ...(isLinkable && queryOf(only)) });
+  }
+
+  const pasteAnother = (
+    <Button small onClick={() => explain('')}>
+      <ClipboardPaste className="text-muted" />
+      Paste
+    </Button>
+  );
+  return (
+    <QuestionPage
+      asked={asked}
+      actions={isLinked && pasteAnother}
+      fields={isLinked && <Fields {...asked.query} />}
+      submitLabel="Explain"
+      above={!isLinked && <PasteForm initial={pasted} onSubmit={explain} />}
+      notAsked={<RecentRefusals />}
+      noMatch="Paste the error itself, or fill in the verb and the resource."
+    >
+      {({ items, total }) => (
+        <div className="space-y-6">
+          {items.map((item) => (
+            <Explanation key={JSON.stringify([item.refusal, item.reason])} item={item} isAlone={total === 1} />
+          ))}
+          {asked.more && <Button onClick={asked.more.load}>Show more</Button>}
+        </div>
+      )}
+    </QuestionPage>
+  );
+}

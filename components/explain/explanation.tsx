@@ -1,0 +1,94 @@
+import type { Diagnosis } from '@/domain/questions/diagnosis';
+import type { explainQuestion } from '@/domain/questions/explain';
+import type { AnswerOf } from '@/domain/questions/question';
+import { describeRefusal } from '@/domain/refusals/wording';
+import { allOf, count } from '@/domain/wording';
+import { Time } from '../time/time';
+import { Badge, type Tone } from '../ui/badge';
+import { Callout } from '../ui/callout';
+import { Section } from '../ui/section';
+import { AppLink } from '../url/app-link';
+import { DiagnosisView } from './diagnosis-view';
+import { FixCard } from './fix-card';
+
+type Item = AnswerOf<typeof explainQuestion>['items'][number];
+
+const CAUSES: Record<Diagnosis['cause'], [label: string, tone: Tone]> = {
+  'no-rule': ['No rule', 'bad'],
+  lost: ['Access was lost', 'bad'],
+  'allowed-now': ['Allowed now', 'good'],
+  escalation: ['Escalation', 'bad'],
+  'node-selection': ['Node selection', 'warn'],
+  admission: ['Admission', 'warn'],
+  'token-scope': ['Token scope', 'warn'],
+  'node-authorizer': ['Node authorizer', 'warn'],
+  anonymous: ['No credentials', 'warn'],
+  unchecked: ['Not checked', 'neutral'],
+};
+
+function Occurrences({ count: times, first, last }: Item) {
+  if (!first || !last) return times > 1 && <span className="text-muted">{count(times, 'time')}</span>;
+  return (
+    <span className="text-muted">
+      Refused {times === 1 ? 'at ' : `${count(times, 'time')}, first at `}
+      <Time at={first} />
+      {last !== first && (
+        <>
+          , last at <Time at={last} />
+        </>
+      )}
+    </span>
+  );
+}
+
+const Details = ({ details }: { details: string[] }) =>
+  details.length > 0 && <p className="text-muted">{details.join(' ')}</p>;
+
+/** `isAlone`: the page's own sentence is already this one's. */
+export function Explanation({ item, isAlone }: { item: Item; isAlone: boolean }) {
+  const { refusal, reason, query, diagnosis, fixes } = item;
+  const { cause, summary, details, needs, earlier } = diagnosis;
+  const [label, tone] = CAUSES[cause];
+  return (
+    <article className="space-y-3 not-first:border-t not-first:pt-6">
+      {!isAlone && (
+        <h2 className="font-semibold wrap-anywhere">
+          <AppLink href="/explain" query={query} className="link">
+            {describeRefusal(refusal)}
+          </AppLink>
+        </h2>
+      )}
+      {!isAlone && <p className="font-medium wrap-anywhere">{summary}</p>}
+      <div className="flex flex-wrap items-center gap-x-2">
+        <Badge tone={tone}>{label}</Badge>
+        <Occurrences {...item} />
+      </div>
+      {earlier && (
+        <>
+          <p className="wrap-anywhere">
+            <span className="font-medium">Before that: </span>
+            {earlier.summary}
+          </p>
+          <DiagnosisView diagnosis={{ ...earlier, subject: undefined }} />
+        </>
+      )}
+      <DiagnosisView diagnosis={diagnosis} />
+      {reason && <p className="name border-edge border-l-2 pl-3 text-muted">{reason}</p>}
+      <Details details={details} />
+      {needs.length > 0 && (
+        <Callout tone="accent" title={`The error does not give the ${allOf(needs)}`}>
+          {isAlone ? 'Fill that in above' : 'Open this refusal and fill that in'} to complete the answer and the fix.
+        </Callout>
+      )}
+      {fixes.length > 0 && (
+        <Section title={fixes.length > 1 ? 'Fixes' : 'Fix'} hint={fixes.length > 1 && 'Any one is enough.'}>
+          <div className={fixes.length > 1 ? 'grid gap-5 xl:grid-cols-2' : undefined}>
+            {fixes.map((fix) => (
+              <FixCard key={fix.kind} fix={fix} />
+            ))}
+          </div>
+        </Section>
+      )}
+    </article>
+  );
+}

@@ -1,0 +1,55 @@
+'use client';
+
+import { useState } from 'react';
+import type { Fix } from '@/domain/questions/diagnosis';
+import { count } from '@/domain/wording';
+import { SubjectLink } from '../rbac/links';
+import { CodeBlock } from '../ui/code-block';
+import { Fold } from '../ui/fold';
+import { Segmented } from '../ui/segmented';
+import { Some } from '../ui/some';
+
+function Reach({ affects, affected = 0 }: Pick<Fix, 'affects' | 'affected'>) {
+  if (!affects) return <p className="text-muted">Whom else it would affect could not be checked.</p>;
+  if (affected === 0) return <p className="text-muted">It affects no one else.</p>;
+  return (
+    <Fold label={`It also affects ${count(affected, 'subject')}`} defaultOpen={affected <= 3}>
+      <div className="space-y-1 pl-5">
+        <Some items={affects} most={10}>
+          {({ subject, how }) => (
+            <p>
+              <SubjectLink subject={subject} /> <span className="text-muted">{how}</span>
+            </p>
+          )}
+        </Some>
+      </div>
+    </Fold>
+  );
+}
+
+export function FixCard({ fix }: { fix: Fix }) {
+  const [form, setForm] = useState<'command' | 'yaml'>(fix.command.startsWith('kubectl') ? 'command' : 'yaml');
+  return (
+    <div className="min-w-0 space-y-2">
+      <div className="flex flex-wrap items-center justify-between gap-2">
+        <h3 className="min-w-0 font-medium wrap-anywhere">{fix.title}</h3>
+        <Segmented
+          label={`Form of: ${fix.title}`}
+          value={form}
+          options={{ command: 'Command', yaml: 'YAML' }}
+          onChange={setForm}
+        />
+      </div>
+      <p>
+        <span className="font-medium text-warn">Risk: </span>
+        {fix.risk}
+      </p>
+      <Reach {...fix} />
+      {form === 'yaml' ? (
+        <CodeBlock title="YAML" code={fix.yaml} fileName={`${fix.kind}.yaml`} />
+      ) : (
+        <CodeBlock title="Command" code={fix.command} />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,36 @@
+import type { refusalsQuestion } from '@/domain/questions/explain';
+import type { AnswerOf } from '@/domain/questions/question';
+import { describeRefusal } from '@/domain/refusals/wording';
+import type { More } from '../api/use-answer';
+import { Time } from '../time/time';
+import { Badge } from '../ui/badge';
+import { DataTable } from '../ui/data-table';
+import { formatNumber } from '../ui/format-number';
+import { AppLink } from '../url/app-link';
+
+const REFUSERS = { denied: 'Authorizer', escalation: 'Escalation check', admission: 'Admission' };
+
+export function RefusalsTable({ items, more }: { items: AnswerOf<typeof refusalsQuestion>['items']; more?: More }) {
+  return (
+    <DataTable
+      label="Refusals"
+      rows={items}
+      more={more}
+      rowKey={(_, index) => index}
+      columns={[
+        {
+          header: 'Refusal',
+          bare: true,
+          cell: ({ refusal, query }) => (
+            <AppLink href="/explain" query={query} className="link wrap-anywhere">
+              {describeRefusal(refusal)}
+            </AppLink>
+          ),
+        },
+        { header: 'Refused by', width: 'w-36', cell: ({ refusal }) => <Badge>{REFUSERS[refusal.type]}</Badge> },
+        { header: 'Times', width: 'w-18', cell: ({ count }) => formatNumber(count) },
+        { header: 'Last', width: 'w-52', cell: ({ last }) => last && <Time at={last} /> },
+      ]}
+    />
+  );
+}

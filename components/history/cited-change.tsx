@@ -1,0 +1,29 @@
+import type { CitedChange } from '@/domain/questions/diagnosis';
+import type { Query } from '@/domain/questions/question';
+import { capitalize } from '@/domain/wording';
+import { Time } from '../time/time';
+import { AppLink } from '../url/app-link';
+import { Writer } from './writer';
+
+/** One change as evidence: what was done, linked to its revision, then when and by whom. */
+export function CitedChangeView({ change, query }: { change: CitedChange; query?: Query }) {
+  const { did, object, seq, at, notBefore } = change;
+  return (
+    <div className="min-w-0 space-y-0.5">
+      <AppLink href="/object" query={{ ...object, revision: String(seq), ...query }} className="link wrap-anywhere">
+        {capitalize(did)}
+      </AppLink>
+      <div className="flex flex-wrap gap-x-2">
+        <span className="text-muted">
+          {notBefore && (
+            <>
+              between <Time at={notBefore} /> and{' '}
+            </>
+          )}
+          <Time at={at} />
+        </span>
+        <Writer {...change} />
+      </div>
+    </div>
+  );
+}
