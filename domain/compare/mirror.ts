@@ -88,7 +88,7 @@ export function changeBehind(
   fault: MirrorFault,
   onLeft: readonly Step[],
   onRight: readonly Step[],
-): CitedChange | undefined {
+): (CitedChange & { side: 'left' | 'right' }) | undefined {
   const names = (object: Step['before']) =>
     namedBy(object).some((subject) => subjectKey(subject) === subjectKey(fault.subject));
   const adds = ({ before, after }: Step) => names(after) && !names(before);
@@ -103,5 +103,7 @@ export function changeBehind(
   const [latest] = candidates[fault.status]
     .filter((step) => step !== undefined)
     .sort((a, b) => Date.parse(b.change.at) - Date.parse(a.change.at));
-  return latest && cite(latest, adds(latest) ? 'added' : 'removed');
+  return (
+    latest && { ...cite(latest, adds(latest) ? 'added' : 'removed'), side: onLeft.includes(latest) ? 'left' : 'right' }
+  );
 }

@@ -49,7 +49,10 @@ export const compareQuestion = defineQuestion({
         .optional()
         .describe('With expect: lost is what it lacks, gained its excess.'),
       namesake: subjectShape.optional().describe('The account of the same name that was bound in its place, or it in.'),
-      change: citedChangeShape.optional().describe('With expect: the latest change behind the fault.'),
+      change: citedChangeShape
+        .extend({ side: z.enum(['left', 'right']) })
+        .optional()
+        .describe('With expect: the latest change behind the fault.'),
     }),
     {
       left: sideShape,

@@ -1,0 +1,107 @@
+import { toEvidence } from '@/domain/history/evidence';
+import { readManifests } from '@/domain/manifests/read-manifests';
+import { badParameter, Problem } from '@/domain/problem';
+import type { checkQuestion } from '@/domain/questions/check';
+import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
+import type { AccessChange } from '@/domain/rbac/access-diff';
+import { BUILT_IN_RESOURCES } from '@/domain/rbac/built-in-resources';
+import { describeRef } from '@/domain/rbac/objects';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import { checkManifests } from '@/domain/review/check/check';
+import { splitFiles } from '@/domain/review/check/files';
+import { SEVERITIES } from '@/domain/review/check/finding';
+import { allOf, capitalize, count } from '@/domain/wording';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { momentFields } from './moment';
+import { pageOf } from './paging';
+
+type Parameters = ParametersOf<typeof checkQuestion>;
+
+const MOST_SUBJECTS = 1000;
+
+const accessFields = (access: AccessChange[]) => ({ access: access.slice(0, MOST_SUBJECTS), affected: access.length });
+
+function readAll({ manifests, file = 'manifests', namespace }: Parameters) {
+  const files = splitFiles(manifests, file).map(({ name, text }) => readManifests(text, name, { namespace }));
+  const all = {
+    manifests: files.flatMap((read) => read.manifests),
+    operators: files.flatMap((read) => read.operators),
+    others: files.flatMap((read) => read.others),
+    warnings: files.flatMap((read) => read.warnings),
+  };
+  const isUsable = all.manifests.length + all.operators.length + all.others.length > 0;
+  if (isUsable || all.warnings.some(({ code }) => code !== 'not-an-object')) return all;
+  throw new Problem(422, 'No manifests', 'The input holds no Kubernetes object. Give YAML or JSON manifests.');
+}
+
+function summaryOf(
+  { findings, objects, failing, access, installModes }: ReturnType<typeof checkManifests>,
+  { as }: Parameters,
+) {
+  const tallies = SEVERITIES.flatMap((severity) => {
+    const found = findings.filter((finding) => finding.severity === severity).length;
+    return found > 0 ? count(found, severity) : [];
+  });
+  const ways = (['gained', 'lost'] as const).flatMap((way) => {
+    const subjects = access.filter((change) => change[way].length > 0).length;
+    return subjects > 0 ? `${count(subjects, 'subject')} would ${way === 'gained' ? 'gain' : 'lose'} access` : [];
+  });
+  const verdict =
+    failing > 0 ? `${failing} of ${count(objects, 'object')} would fail` : `${count(objects, 'object')} checked`;
+  const effect =
+    allOf(ways) ||
+    (installModes.length > 0 ? 'what is granted depends on the install mode' : 'no one would gain or lose access');
+  return `${verdict}${as ? ` as ${describeRef(as)}` : ''}, with ${allOf(tallies) || 'no findings'}. ${capitalize(effect)}.`;
+}
+
+export async function answerCheck(
+  viewpoint: Viewpoint,
+  parameters: Parameters,
+): Promise<AnswerOf<typeof checkQuestion>> {
+  const { as, groups, namespace, alone } = parameters;
+  const view = alone ? undefined : await viewpoint.clusterIfAny(parameters.cluster);
+  const moment = await view?.moment(parameters.at, ANY_NAMESPACE);
+  const cluster =
+    moment && (!moment.snapshot.scope().isEmpty || moment.snapshot.namespaces().length > 0)
+      ? moment.snapshot
+      : undefined;
+  if (as && !cluster) {
+    throw badParameter(
+      'as',
+      'what a subject may write depends on what it holds, and no cluster is known. Give one, or a dump of it.',
+    );
+  }
+  const served = view?.discovery ?? BUILT_IN_RESOURCES;
+  const result = checkManifests(readAll(parameters), {
+    cluster,
+    served,
+    writer: as && cluster?.identityOf(as, groups),
+    namespace,
+  });
+  const { findings, objects, failing, access, converted, installModes } = result;
+
+  const lone = {
+    note: 'Checked without a cluster: roles that only it holds, and access that subjects already have, are not known.',
+  };
+  const remarks = [
+    as && 'Only RBAC is judged. Admission may refuse more, and kubectl apply also needs get on each object.',
+    as?.kind === 'User' &&
+      !groups &&
+      'Kubernetes does not store a user’s groups. If this user has any, add them under "groups".',
+  ];
+  return {
+    summary: summaryOf(result, parameters),
+    evidence: toEvidence(
+      [...(moment?.limits ?? []), ...(cluster ? [] : [lone])],
+      remarks.filter((it) => typeof it === 'string'),
+    ),
+    ...(view && moment && cluster && momentFields(view, moment)),
+    ...pageOf(findings, parameters),
+    objects,
+    failing,
+    errors: findings.filter(({ severity }) => severity === 'error').length,
+    ...accessFields(access),
+    converted: converted && { yaml: converted.yaml, ...accessFields(converted.access) },
+    installModes,
+  };
+}

@@ -1,0 +1,65 @@
+import { toEvidence } from '@/domain/history/evidence';
+import { badParameter } from '@/domain/problem';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import { capitalize } from '@/domain/wording';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { momentFields } from '../moment';
+import { missingNamespaceNotes } from '../permission';
+import { findDifferences } from './differences';
+import { findMirrorFaults } from './mirror';
+import { type Answer, type Finding, isBlinderThan, labelOf, openSide, type Parameters } from './sides';
+
+export async function answerCompare(viewpoint: Viewpoint, parameters: Parameters): Promise<Answer> {
+  const { verb, resource, name, expect } = parameters;
+  if ((verb || resource || name) && !(verb && resource)) {
+    throw badParameter(verb ? 'resource' : 'verb', 'a permission takes both verb and resource.');
+  }
+  if (expect && verb) throw badParameter('expect', 'a mirror is checked whole. Leave out verb and resource.');
+  const [left, right] = [await openSide(viewpoint, parameters, 'left'), await openSide(viewpoint, parameters, 'right')];
+  if ((left.namespace === ANY_NAMESPACE) !== (right.namespace === ANY_NAMESPACE)) {
+    throw badParameter('right.namespace', 'one namespace cannot be compared with all. Name one on each side, or none.');
+  }
+  const sides = [
+    ['Left', left],
+    ['Right', right],
+  ] as const;
+  const blind = sides.find(([, side]) => isBlinderThan(side, side === left ? right : left));
+  const nothing = {
+    finding: `the ${blind?.[0].toLowerCase()} side is not known well enough to compare`,
+    items: [],
+    total: 0,
+    next: null,
+    builtIn: 0,
+  };
+  const {
+    finding,
+    notes = [],
+    ...found
+  }: Finding = blind
+    ? nothing
+    : expect
+      ? await findMirrorFaults(left, right, expect, parameters)
+      : findDifferences(left, right, parameters);
+
+  const isShared = (note: string) =>
+    sides.every(([, { moment }]) => moment.limits.some((limit) => limit.note === note));
+  const limits = sides.flatMap(([side, { moment }]) =>
+    moment.limits.map((limit) => (isShared(limit.note) ? limit : { ...limit, note: `${side}: ${limit.note}` })),
+  );
+  const [leftFields, rightFields] = [left, right].map((it) => ({
+    ...momentFields(it.view, it.moment),
+    namespace: it.namespace,
+  })) as [Answer['left'], Answer['right']];
+  const isItself = labelOf(left, right, '') === '' && !expect;
+  return {
+    summary: `${capitalize(finding)}${limits.length > 0 && !blind ? ', going by an incomplete record' : ''}.`,
+    evidence: toEvidence(limits, [
+      ...(isItself ? ['Both sides are the same. Give one another cluster, namespace or time.'] : []),
+      ...sides.flatMap(([, side]) => missingNamespaceNotes(side.moment, side.namespace)),
+      ...notes,
+    ]),
+    left: leftFields,
+    right: rightFields,
+    ...found,
+  };
+}

@@ -1,0 +1,49 @@
+import { uniqueBy } from '@/domain/collections';
+import { differences, type Side } from '@/domain/compare/differences';
+import type { AccessChange } from '@/domain/rbac/access-diff';
+import { describeRef } from '@/domain/rbac/objects';
+import { resolvePermission } from '@/domain/rbac/permission';
+import { describeTarget } from '@/domain/rbac/rules';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import { isBuiltInSubject } from '@/domain/rbac/subjects';
+import { allOf, anyOf, count } from '@/domain/wording';
+import { pageOf } from '../paging';
+import { type Finding, labelOf, type OpenSide, type Parameters } from './sides';
+
+export function findDifferences(left: OpenSide, right: OpenSide, parameters: Parameters): Finding {
+  const { verb, resource, name } = parameters;
+  const discovery = uniqueBy([...left.view.discovery, ...right.view.discovery], describeTarget);
+  const asked = verb && resource && { verb, resource, name, namespace: left.namespace };
+  const permission = asked ? resolvePermission(asked, discovery, () => [left.snapshot, right.snapshot]) : undefined;
+  const isClusterScoped = permission && !permission.fields.namespace;
+  const within = (side: Side) => (isClusterScoped ? { ...side, namespace: undefined } : side);
+  const changes = differences(within(left), within(right), permission?.requests);
+  const items = changes.map((change) => ({ ...change, builtIn: isBuiltInSubject(change.subject) }));
+  const [own, builtIn] = [items.filter((item) => !item.builtIn), items.filter((item) => item.builtIn)];
+
+  const [here, there] = [labelOf(left, right, 'on the left'), labelOf(right, left, 'on the right')];
+  const shared = within(left).namespace === within(right).namespace && within(left).namespace;
+  const scope = shared === undefined ? ' cluster-wide' : shared && shared !== ANY_NAMESPACE ? ` in ${shared}` : '';
+  const target = permission && describeTarget(permission.requests[0] as (typeof permission.requests)[number]);
+  const action = verb && `${anyOf(verb)} ${target}${name ? ` named ${name}` : ''}${scope}`;
+  const clause = (way: keyof Omit<AccessChange, 'subject'>, has: string, lacks: string) => {
+    const subjects = [...own, ...builtIn]
+      .filter((item) => item[way].length > 0)
+      .map(({ subject }) => describeRef(subject));
+    const who = subjects.length > 2 ? count(subjects.length, 'subject') : allOf(subjects);
+    const holds = action ? `can ${action}` : `${subjects.length === 1 ? 'has' : 'have'} some access${scope}`;
+    return subjects.length > 0 ? [`${who} ${holds} ${has} but not ${lacks}`] : [];
+  };
+  const same = `no difference: ${action ? `the same subjects can ${action}` : `everyone has the same access${scope}`} ${here} and ${there}`;
+  const hint =
+    permission && !left.namespace
+      ? ['Only cluster-wide grants were compared. Name a namespace, or * for all, to count RoleBindings.']
+      : [];
+  return {
+    finding: [...clause('gained', there, here), ...clause('lost', here, there)].join('; ') || same,
+    notes: [...(permission?.notes ?? []), ...hint],
+    ...pageOf([...own, ...builtIn], parameters),
+    builtIn: builtIn.length,
+    permission: permission?.fields,
+  };
+}

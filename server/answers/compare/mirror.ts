@@ -1,0 +1,52 @@
+import { changeBehind, checkMirror, type MirrorFault } from '@/domain/compare/mirror';
+import { cite } from '@/domain/history/step';
+import { badParameter } from '@/domain/problem';
+import { describeRef, objectRef, type Role } from '@/domain/rbac/objects';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import { userNameOf } from '@/domain/rbac/subjects';
+import { allOf, capitalize } from '@/domain/wording';
+import { pageOf } from '../paging';
+import { stepsUpTo } from '../steps';
+import type { Finding, OpenSide, Parameters } from './sides';
+
+export async function findMirrorFaults(
+  left: OpenSide,
+  right: OpenSide,
+  expect: NonNullable<Parameters['expect']>,
+  parameters: Parameters,
+): Promise<Finding> {
+  const [source, copy] = [left.namespace, right.namespace];
+  if (!source || !copy || source === ANY_NAMESPACE) throw badParameter('expect', 'name a namespace on each side.');
+  const ref = objectRef(expect.kind, expect.name, expect.kind === 'Role' ? copy : undefined);
+  const role = right.snapshot.get(ref) as Role | undefined;
+  if (!role)
+    throw badParameter('expect', `${describeRef(ref)} is not known on the right. For a Role, write Role/NAME.`);
+  const { faults, correct, keepers } = checkMirror({ ...left, namespace: source }, { ...right, namespace: copy }, role);
+  const onLeft = (await stepsUpTo(left.view, left.moment.at, [source])).steps;
+  const onRight = (await stepsUpTo(right.view, right.moment.at, [copy])).steps;
+
+  const tally = (status: MirrorFault['status']) => {
+    const names = faults.filter((fault) => fault.status === status).map(({ subject }) => describeRef(subject));
+    return names.length > 0 ? [`${status.replace('-', ' ')}: ${allOf(names, 3)}`] : [];
+  };
+  const lastWriteBy = (user?: string) => {
+    const step = onRight.find(({ change }) => change.actor?.user === user);
+    return step && cite(step, 'added');
+  };
+  const claim = `${source}’s subjects as ${role.metadata.name}`;
+  const page = pageOf(faults, parameters);
+  return {
+    finding:
+      faults.length > 0
+        ? `no, ${copy} does not mirror ${claim}. ${[...tally('missing'), ...tally('stale'), ...tally('too-strong')].map(capitalize).join('. ')}`
+        : `yes, ${copy} mirrors ${claim}, and its bindings give no more`,
+    ...page,
+    items: page.items.map((fault) => ({ ...fault, builtIn: false, change: changeBehind(fault, onLeft, onRight) })),
+    builtIn: 0,
+    mirror: {
+      role: ref,
+      correct,
+      keepers: keepers.map((subject) => ({ subject, lastWrite: lastWriteBy(userNameOf(subject)) })),
+    },
+  };
+}

@@ -1,0 +1,50 @@
+import type { Limit } from '@/domain/history/evidence';
+import { type Revision, stateAfter } from '@/domain/history/revision';
+import type { Step } from '@/domain/history/step';
+import { formatInstant, type Instant } from '@/domain/history/time';
+import { ACCESS_KINDS } from '@/domain/rbac/kinds';
+import { refKey } from '@/domain/rbac/objects';
+import { count } from '@/domain/wording';
+import type { ClusterView } from '@/server/access/cluster-view';
+import { revisionItem } from './change-items';
+
+const MOST_STEPS = 3000;
+
+export interface Steps {
+  /** Newest first. */
+  steps: Step[];
+  /** Set when older changes were left out. */
+  limit?: Limit;
+}
+
+/** The latest changes up to `at` in some scopes, where "" is the cluster scope, each with the state before it. */
+export async function stepsUpTo(view: ClusterView, at: Instant, scopes: readonly string[]): Promise<Steps> {
+  const filter = { kinds: ACCESS_KINDS, changesOnly: true, before: { at, seq: Number.MAX_SAFE_INTEGER } };
+  const lists = await Promise.all(
+    scopes.map((namespace) => view.history.list({ ...filter, namespace }, MOST_STEPS + 1)),
+  );
+  const found = lists.flat().sort((a, b) => b.at - a.at || b.seq - a.seq);
+  const revisions = found.slice(0, MOST_STEPS);
+  const actors = await view.audit.actors(revisions);
+
+  const latest = new Map<string, Revision>();
+  const steps: Step[] = [];
+  for (const revision of revisions.reverse()) {
+    const { ref, type, object } = revision;
+    const listed = latest.get(refKey(ref));
+    latest.set(refKey(ref), revision);
+    const previous =
+      type !== 'updated' || listed?.validUntil === revision.at ? listed : await view.history.previous(revision);
+    const before = { created: undefined, updated: stateAfter(previous), deleted: object }[type];
+    // An update of an object that was not known before cannot be taken back.
+    if (type === 'updated' && !before) continue;
+    const { seq, at: time, notBefore, manager } = revisionItem(revision);
+    const change = { seq, type, object: ref, at: time, notBefore, manager, actor: actors.get(seq) };
+    steps.push({ change, before, after: stateAfter(revision) });
+  }
+  const horizon = found[MOST_STEPS];
+  const limit = horizon && {
+    note: `Only the ${count(MOST_STEPS, 'change')} since ${formatInstant(horizon.at)} were searched.`,
+  };
+  return { steps: steps.reverse(), limit };
+}
