@@ -18,7 +18,7 @@ const rulesAsJson = z.string().transform((text, context) => {
 const occurrenceFields = {
   refusal: refusalShape,
   reason: z.string().optional().describe('What an authorizer or admission added to the message.'),
-  count: z.number().describe('How often it stands in the text, or else in the audit log.'),
+  count: z.number().describe('How often it stands in the text or in the audit log, whichever is more.'),
   first: timestamp.optional().describe('From the audit log.'),
   last: timestamp.optional(),
   query: z.record(z.string(), z.string()).describe('The parameters of explain that ask about this refusal alone.'),

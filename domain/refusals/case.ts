@@ -23,6 +23,8 @@ export interface Case extends Reading {
 export interface Past {
   snapshot: Snapshot;
   history: readonly Step[];
+  /** A whole kind of role or binding is unknown, so that finding no rule proves nothing. */
+  isPartial?: boolean;
 }
 
 export interface Explanation {

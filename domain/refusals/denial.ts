@@ -83,10 +83,11 @@ export function explainDenial(known: Case, subject: Subject, past?: Past): Expla
     const diagnosis = newDiagnosis('lost', summary, { subject, details, nearMisses, ...loss.fields });
     return { diagnosis, fixes: [...loss.fixes, grant] };
   }
-  const verdict = past ? `No rule lets ${who} ${action}.` : `${who} was not allowed to ${action}.`;
+  const isChecked = past && !past.isPartial;
+  const verdict = isChecked ? `No rule lets ${who} ${action}.` : `${who} was not allowed to ${action}.`;
   const summary = [verdict, nearMisses[0]?.summary].join(' ').trim();
   return {
-    diagnosis: newDiagnosis(past ? 'no-rule' : 'unchecked', summary, { subject, details, nearMisses }),
+    diagnosis: newDiagnosis(isChecked ? 'no-rule' : 'unchecked', summary, { subject, details, nearMisses }),
     fixes: [grant],
   };
 }

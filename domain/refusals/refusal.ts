@@ -1,5 +1,5 @@
 import type { PolicyRule } from '../rbac/objects';
-import type { AccessRequest } from '../rbac/rules';
+import { type AccessRequest, isPathRequest } from '../rbac/rules';
 
 export const MAX_ERROR_BYTES = 2 ** 20;
 
@@ -44,6 +44,14 @@ export const newRefusal = (type: Refusal['type'], said: Partial<Refusal>): Refus
   missingRules: said.missingRules ?? null,
   missingRoles: said.missingRoles ?? null,
 });
+
+export const deniedRefusal = (user: string | undefined, request: AccessRequest) =>
+  newRefusal(
+    'denied',
+    isPathRequest(request)
+      ? { user, ...request }
+      : { user, ...request, apiGroup: request.group, namespace: request.namespace ?? '' },
+  );
 
 /** The request that a refusal of type `denied` describes. */
 export function requestOf({ verb, apiGroup, resource, subresource, name, namespace, path }: Refusal): AccessRequest {

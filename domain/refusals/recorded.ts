@@ -1,0 +1,88 @@
+import { groupBy, unique, uniqueBy } from '../collections';
+import { actingUser } from '../history/audit-event';
+import type { AuditRefusal } from '../history/audit-records';
+import type { Instant } from '../history/time';
+import { isPathRequest, namespaceOf } from '../rbac/rules';
+import { subjectKey, subjectOfUser } from '../rbac/subjects';
+import type { Case } from './case';
+import { parseRefusals } from './parse';
+import { deniedRefusal, newRefusal, readingKey, requestOf, withoutGeneratedSuffix } from './refusal';
+
+/** A refusal with how often it occurred, and when if the audit log has it. */
+export interface Occurrence extends Case {
+  count: number;
+  first?: Instant;
+  last?: Instant;
+}
+
+/** The event's own fields say more than its message, which some logs leave out. */
+export function caseOfEvent(event: AuditRefusal): Case {
+  const { request, message = '', decision, objectName, roleRef } = event;
+  const [said] = parseRefusals(message).readings;
+  const user = actingUser(event);
+  const { groups } = event.impersonated ?? event;
+  const namespace = namespaceOf(request);
+  const known = { subject: subjectOfUser(user), groups, namespace, role: roleRef, reason: said?.reason };
+  const type = said?.refusal.type ?? (decision === 'allow' ? 'admission' : 'denied');
+  const denied = { ...deniedRefusal(user, request), groups, missingRoles: said?.refusal.missingRoles ?? null };
+  if (type === 'denied' || isPathRequest(request)) return { ...known, refusal: denied };
+  const name = said?.refusal.name ?? request.name ?? objectName;
+  const refusal = newRefusal(type, { ...denied, verb: null, name, missingRules: said?.refusal.missingRules });
+  return { ...known, refusal, reason: said ? said.reason : message.slice(0, 1000) || undefined };
+}
+
+const timesOf = (alike: readonly Occurrence[]) => ({
+  count: alike.reduce((sum, { count }) => sum + count, 0),
+  first: Math.min(...alike.flatMap(({ first }) => first ?? [])),
+  last: Math.max(...alike.flatMap(({ last }) => last ?? [])),
+});
+
+/** The store tells a request from the same one made by impersonation. To the authorizer they are one. */
+export const mergeAlike = (recorded: readonly Occurrence[]): Occurrence[] =>
+  Array.from(
+    groupBy(
+      recorded,
+      (it) => `${readingKey({ ...it, refusal: { ...it.refusal, groups: null } })}${it.role?.name}`,
+    ).values(),
+    (alike) => ({ ...(alike[0] as Occurrence), ...timesOf(alike) }),
+  );
+
+function isSameFailure(asked: Case, recorded: Case): boolean {
+  const [a, b] = [asked.refusal, recorded.refusal];
+  const agree = <Value>(said: Value | null | undefined, known: Value) => said == null || said === known;
+  if (
+    a.type !== b.type ||
+    !agree(asked.subject && subjectKey(asked.subject), recorded.subject && subjectKey(recorded.subject))
+  )
+    return false;
+  if (a.type === 'denied')
+    return JSON.stringify(requestOf({ ...a, name: a.name ?? b.name })) === JSON.stringify(requestOf(b));
+  const stem = (name: string | null) => name && withoutGeneratedSuffix(name);
+  return a.resource === b.resource && agree(stem(a.name), stem(b.name)) && agree(asked.namespace, recorded.namespace);
+}
+
+/** Fills in what the text leaves out from the audit log, wherever all its matching events agree. */
+export function withRecord(asked: Occurrence, recorded: readonly Occurrence[]): Occurrence {
+  const matches = recorded.filter((known) => isSameFailure(asked, known));
+  if (matches.length === 0) return asked;
+  const agreed = <Value>(read: (known: Case) => Value | undefined) => {
+    const values = uniqueBy(matches.map(read), (value) => JSON.stringify(value));
+    return values.length === 1 ? values[0] : undefined;
+  };
+  const subject = asked.subject ?? agreed((known) => known.subject);
+  const times = timesOf(matches);
+  return {
+    ...asked,
+    ...times,
+    count: Math.max(asked.count, times.count),
+    subject,
+    groups: unique([...asked.groups, ...(agreed((known) => known.groups) ?? [])]),
+    namespace: asked.namespace ?? agreed((known) => known.namespace),
+    role: asked.role ?? agreed((known) => known.role),
+    reason: asked.reason ?? agreed((known) => known.reason),
+    refusal: {
+      ...asked.refusal,
+      missingRules: asked.refusal.missingRules ?? agreed((known) => known.refusal.missingRules) ?? null,
+    },
+  };
+}

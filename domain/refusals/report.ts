@@ -1,0 +1,51 @@
+import { unique } from '../collections';
+import type { Diagnosis, Fix } from '../questions/diagnosis';
+import type { Grant } from '../rbac/grants';
+import { describeRef } from '../rbac/objects';
+import { describeRule } from '../rbac/rules';
+import { allOf } from '../wording';
+import { describeChange } from './wording';
+
+const chainsOf = (grants: readonly Grant[]) =>
+  unique(grants.map(({ via, binding, role }) => [via ?? [], binding, role].flat().map(describeRef).join(' → ')));
+
+/** The evidence of a diagnosis, a fact to a line. */
+export function evidenceLines(diagnosis: Diagnosis): string[] {
+  const {
+    missing = [],
+    lostBy,
+    contributing,
+    nearMisses,
+    holders = [],
+    allowedBy = [],
+    details,
+    needs,
+    earlier,
+  } = diagnosis;
+  const held = (places?: string[]) =>
+    places ? ` (held ${places.length > 0 ? `only in ${allOf(places, 3)}` : 'nowhere'})` : '';
+  return [
+    ...missing.map(({ rule, heldIn }) => `Missing: ${describeRule(rule)}${held(heldIn)}`),
+    ...(lostBy?.passedOnBy ?? []).map((write) => `Then aggregation, at ${write.at}, ${write.did}`),
+    ...chainsOf(lostBy?.grants ?? []).map((chain) => `The path it closed: ${chain}`),
+    ...contributing.map((change) => `Closed another path, but not the last: ${describeChange(change)}`),
+    ...nearMisses
+      .filter(({ summary }) => !diagnosis.summary.includes(summary))
+      .map(({ summary }) => `Near miss: ${summary}`),
+    ...holders.map(
+      ({ subject, grants }) =>
+        `Can create pods/binding: ${[describeRef(subject), ...chainsOf(grants).slice(0, 1)].join(' → ')}`,
+    ),
+    ...chainsOf(allowedBy).map((chain) => `Allowed now through: ${chain}`),
+    ...details,
+    ...(needs.length > 0 ? [`Add ${allOf(needs.map((name) => `--${name}`))} to complete the answer and the fix.`] : []),
+    ...(earlier ? [`Before that: ${earlier.summary}`, ...evidenceLines({ ...earlier, needs: [] })] : []),
+  ];
+}
+
+/** The command is not indented, because YAML inside it must stay as it is. */
+export function fixLines({ title, risk, affects, affected, command }: Fix): string[] {
+  const others = affects?.map(({ subject }) => describeRef(subject));
+  const reach = !others ? 'not checked' : affected ? `${allOf(others, 5)}` : 'no one';
+  return [`Fix: ${title}`, `  Risk: ${risk}`, `  Also affects: ${reach}`, '', ...command.split('\n')];
+}

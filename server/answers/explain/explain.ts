@@ -1,0 +1,138 @@
+import { setImmediate } from 'node:timers/promises';
+import { getOrAdd, unique } from '@/domain/collections';
+import { type Limit, toEvidence } from '@/domain/history/evidence';
+import { formatInstant, type Instant } from '@/domain/history/time';
+import { badParameter } from '@/domain/problem';
+import type { Diagnosis } from '@/domain/questions/diagnosis';
+import type { explainQuestion } from '@/domain/questions/explain';
+import type { AnswerOf } from '@/domain/questions/question';
+import { ACCESS_KINDS } from '@/domain/rbac/kinds';
+import { userNameOf } from '@/domain/rbac/subjects';
+import type { Explanation, Past } from '@/domain/refusals/case';
+import { diagnose } from '@/domain/refusals/diagnose';
+import { type Occurrence, withRecord } from '@/domain/refusals/recorded';
+import { count } from '@/domain/wording';
+import type { ClusterView } from '@/server/access/cluster-view';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { isPartlyBlind } from '../moment';
+import { pageOf } from '../paging';
+import { stepsUpTo } from '../steps';
+import { type Parameters, statedCases } from './cases';
+import { noRefusalsSentence, occurrenceFields, recordedRefusals } from './refusals';
+
+const UNCHECKED = 'what the subject holds, what changed, and whom else a fix would affect could not be checked';
+
+/** Loads each state of the cluster once, however many refusals ask about it, and gathers what limits them. */
+class Pasts {
+  readonly limits: Limit[] = [];
+  readonly #loaded = new Map<string, Promise<Past | undefined>>();
+
+  constructor(private readonly view: ClusterView) {}
+
+  at(at: Instant | undefined, namespace: string | undefined) {
+    return getOrAdd(this.#loaded, `${at} ${namespace}`, () => this.#load(at, namespace));
+  }
+
+  async #load(at: Instant | undefined, namespace: string | undefined): Promise<Past | undefined> {
+    const { view } = this;
+    const moment = await view.moment(at, namespace);
+    this.limits.push(...moment.limits);
+    // A near miss can lie in any namespace.
+    const snapshot = moment.isPast ? await view.snapshotAt(moment.at) : view.present();
+    if (!moment.isRecorded || ACCESS_KINDS.every((kind) => snapshot.count(kind) === 0)) {
+      this.limits.push({ note: `No role or binding is known, so ${UNCHECKED}.` });
+      return undefined;
+    }
+    const { steps, limit } = await stepsUpTo(view, moment.at, namespace ? ['', namespace] : ['']);
+    if (limit) this.limits.push(limit);
+    return { snapshot, history: steps, isPartial: isPartlyBlind(moment) };
+  }
+}
+
+/** Why a request that passes was refused: as of its last refusal, or else just before it was allowed. */
+async function earlierDiagnosis(known: Occurrence, { allowedSince }: Diagnosis, pasts: Pasts) {
+  if (!allowedSince) return undefined;
+  const { at, notBefore = at } = allowedSince.change;
+  const past = await pasts.at(Math.min(Date.parse(notBefore) - 1, known.last ?? Infinity), known.namespace);
+  const { diagnosis } = diagnose(known, past);
+  return past && diagnosis.cause !== 'allowed-now' ? diagnosis : undefined;
+}
+
+async function explainOne(known: Occurrence, at: Instant | undefined, pasts?: Pasts): Promise<Explanation> {
+  const { diagnosis, fixes } = diagnose(known, await pasts?.at(at, known.namespace));
+  if (!pasts) return { diagnosis, fixes };
+  if (diagnosis.cause === 'allowed-now') {
+    return { diagnosis: { ...diagnosis, earlier: await earlierDiagnosis(known, diagnosis, pasts) }, fixes };
+  }
+  const present = at === undefined ? undefined : diagnose(known, await pasts.at(undefined, known.namespace)).diagnosis;
+  if (present?.cause !== 'allowed-now') return { diagnosis, fixes };
+  const { allowedBy, allowedSince } = present;
+  return {
+    diagnosis: { ...diagnosis, summary: `${diagnosis.summary} It is allowed now.`, allowedBy, allowedSince },
+    fixes,
+  };
+}
+
+/** Adds what the audit log knows of the same failure, and of the user's groups. */
+async function enrich(view: ClusterView, cases: Occurrence[], { since, at }: Parameters): Promise<Occurrence[]> {
+  const bySubject = new Map<string | undefined, Promise<{ occurrences: Occurrence[] }>>();
+  const enriched: Occurrence[] = [];
+  for (const known of cases) {
+    const user = known.subject && userNameOf(known.subject);
+    const filter = { subject: user ? known.subject : undefined, since, until: at };
+    const { occurrences } = await getOrAdd(bySubject, user, () => recordedRefusals(view, filter));
+    const filled = withRecord(known, occurrences);
+    const recordedGroups = user && filled.groups.length === 0 ? await view.audit.groupsOf(user) : [];
+    enriched.push({ ...filled, groups: unique([...filled.groups, ...recordedGroups]) });
+  }
+  return enriched;
+}
+
+/** A pasted error is still worth reading when it is not clear which cluster it came from. */
+async function viewFor(viewpoint: Viewpoint, { cluster, text }: Parameters) {
+  const isUnclear = text !== undefined && !cluster && (await viewpoint.clusters()).length > 1;
+  const view = isUnclear ? undefined : await viewpoint.clusterIfAny(cluster);
+  const why = isUnclear ? 'There are several clusters and none was named' : 'No cluster is recorded';
+  return { view, limits: view ? [] : [{ note: `${why}, so ${UNCHECKED}.` }] };
+}
+
+export async function answerExplain(
+  viewpoint: Viewpoint,
+  parameters: Parameters,
+): Promise<AnswerOf<typeof explainQuestion>> {
+  const { view, limits } = await viewFor(viewpoint, parameters);
+  const { subject, namespace, since, at } = parameters;
+  const stated = statedCases(parameters, view);
+  const recorded = view && !stated ? await recordedRefusals(view, { subject, namespace, since, until: at }) : undefined;
+  const all = stated?.cases ?? recorded?.occurrences;
+  if (!all) throw badParameter('text', 'give the error. No cluster is recorded whose audit log could show it.');
+
+  const page = pageOf(all, parameters);
+  const cases = view && stated ? await enrich(view, page.items, parameters) : page.items;
+  const pasts = view && new Pasts(view);
+  const items = [];
+  for (const known of cases) {
+    items.push({ ...occurrenceFields(known), ...(await explainOne(known, at, pasts)) });
+    await setImmediate();
+  }
+
+  const [first] = items;
+  const lead = all.length > 1 ? `${count(all.length, 'different refusal')}. The ${stated ? 'first' : 'latest'}: ` : '';
+  const lacksGroups = cases.some(
+    (known, index) =>
+      known.subject?.kind === 'User' && known.groups.length === 0 && items[index]?.diagnosis.cause === 'no-rule',
+  );
+  const notes = [
+    ...(stated?.notes ?? []),
+    ...(lacksGroups
+      ? ['The error does not give the user’s groups. If the login provider gives it any, add them under "groups".']
+      : []),
+  ];
+  return {
+    summary: first ? lead + first.diagnosis.summary : noRefusalsSentence(recorded?.limits ?? []),
+    evidence: toEvidence([...limits, ...(recorded?.limits ?? []), ...(pasts?.limits ?? [])], notes),
+    ...(view && { cluster: view.name, at: formatInstant(at ?? view.now) }),
+    ...page,
+    items,
+  };
+}

@@ -1,0 +1,75 @@
+import { type Limit, toEvidence } from '@/domain/history/evidence';
+import { formatInstant, type Instant } from '@/domain/history/time';
+import { badParameter } from '@/domain/problem';
+import type { refusalsQuestion } from '@/domain/questions/explain';
+import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
+import { type Subject, userNameOf } from '@/domain/rbac/subjects';
+import { queryOf } from '@/domain/refusals/link';
+import { caseOfEvent, mergeAlike, type Occurrence } from '@/domain/refusals/recorded';
+import { describeRefusal } from '@/domain/refusals/wording';
+import { count } from '@/domain/wording';
+import type { ClusterView } from '@/server/access/cluster-view';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { pageOf } from '../paging';
+
+const MOST_GROUPS = 2000;
+
+export interface RefusalFilter {
+  subject?: Subject;
+  namespace?: string;
+  since?: Instant;
+  until?: Instant;
+}
+
+/** The refusals in the audit log, grouped, latest first. */
+export async function recordedRefusals(view: ClusterView, { subject, ...filter }: RefusalFilter) {
+  const user = subject && userNameOf(subject);
+  if (subject && !user)
+    throw badParameter('subject', 'a request is refused to a user or a service account, not to a group.');
+  const { groups, total } = await view.audit.refusalGroups(
+    { ...filter, users: user ? [user] : undefined },
+    { limit: MOST_GROUPS },
+  );
+  const limits: Limit[] = view.audit.limits(filter);
+  if (total > groups.length)
+    limits.push({ note: `Only the latest ${count(MOST_GROUPS, 'kind')} of refusal are listed. Narrow the filter.` });
+  return {
+    occurrences: mergeAlike(groups.map(({ latest, ...times }) => ({ ...caseOfEvent(latest), ...times }))),
+    limits,
+  };
+}
+
+export const occurrenceFields = (occurrence: Occurrence) => ({
+  refusal: occurrence.refusal,
+  reason: occurrence.reason,
+  count: occurrence.count,
+  first: occurrence.first === undefined ? undefined : formatInstant(occurrence.first),
+  last: occurrence.last === undefined ? undefined : formatInstant(occurrence.last),
+  query: queryOf(occurrence),
+});
+
+export const noRefusalsSentence = (limits: readonly Limit[]) =>
+  limits.some(({ state }) => state)
+    ? 'No refusal is known, but that proves nothing here.'
+    : 'The audit log shows no such refusal.';
+
+export async function answerRefusals(
+  viewpoint: Viewpoint,
+  parameters: ParametersOf<typeof refusalsQuestion>,
+): Promise<AnswerOf<typeof refusalsQuestion>> {
+  const view = await viewpoint.cluster(parameters.cluster);
+  const { subject, namespace, since, until = parameters.at } = parameters;
+  const { occurrences, limits } = await recordedRefusals(view, { subject, namespace, since, until });
+  const [latest] = occurrences;
+  const requests = occurrences.reduce((sum, occurrence) => sum + occurrence.count, 0);
+  const page = pageOf(occurrences, parameters);
+  return {
+    summary: latest
+      ? `${count(requests, 'refused request')} in ${count(occurrences.length, 'group')}. The latest: ${describeRefusal(latest.refusal)}.`
+      : noRefusalsSentence(limits),
+    evidence: toEvidence(limits),
+    cluster: view.name,
+    ...page,
+    items: page.items.map(occurrenceFields),
+  };
+}
