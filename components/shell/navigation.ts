@@ -1,11 +1,15 @@
 import {
+  Ban,
   Boxes,
+  FileCheck,
+  GitCompareArrows,
   History,
   LayoutDashboard,
   type LucideIcon,
   Repeat,
   Server,
   ShieldCheck,
+  Stethoscope,
   UserRound,
   UsersRound,
 } from 'lucide-react';
@@ -27,7 +31,11 @@ export const NAVIGATION: Destination[] = [
   { group: 'Ask', path: '/who-can', title: 'Who can', icon: UsersRound },
   { group: 'Ask', path: '/can', title: 'Can', icon: ShieldCheck },
   { group: 'Ask', path: '/subject', title: 'Subject', icon: UserRound },
+  { group: 'Ask', path: '/explain', title: 'Explain', icon: Stethoscope },
   { group: 'History', path: '/changes', title: 'Changes', icon: History },
   { group: 'History', path: '/loops', title: 'Loops', icon: Repeat },
+  { group: 'History', path: '/refusals', title: 'Refusals', icon: Ban },
   { group: 'History', path: '/objects', title: 'Objects', icon: Boxes, also: ['/object'] },
+  { group: 'Review', path: '/compare', title: 'Compare', icon: GitCompareArrows },
+  { group: 'Review', path: '/check', title: 'Check', icon: FileCheck },
 ];

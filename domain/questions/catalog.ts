@@ -1,7 +1,10 @@
 import { canQuestion } from './can';
 import { changesQuestion } from './changes';
+import { checkQuestion } from './check';
 import { clustersQuestion } from './clusters';
+import { compareQuestion } from './compare';
 import { completionsQuestion } from './completions';
+import { explainQuestion, refusalsQuestion } from './explain';
 import { loopsQuestion } from './loops';
 import { objectQuestion } from './object';
 import { objectsQuestion } from './objects';
@@ -14,6 +17,10 @@ export const QUESTIONS = [
   whoCanQuestion,
   canQuestion,
   subjectQuestion,
+  explainQuestion,
+  refusalsQuestion,
+  compareQuestion,
+  checkQuestion,
   changesQuestion,
   loopsQuestion,
   objectQuestion,

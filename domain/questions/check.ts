@@ -1,11 +1,17 @@
 import * as z from 'zod';
 import { INSTALL_MODES } from '../manifests/operator';
+import type { AccessChange } from '../rbac/access-diff';
+import { describeRef } from '../rbac/objects';
+import { describeRule } from '../rbac/rules';
+import { describeScope } from '../refusals/wording';
 import { FINDING_CODES, type FindingCode, SEVERITIES } from '../review/check/finding';
+import { toSarif } from '../review/check/sarif';
+import { count } from '../wording';
 import * as p from './parameters';
 import { defineQuestion } from './question';
 import { accessChangeShape, listShape, refShape, ruleShape, subjectShape, timestamp } from './shapes';
 
-export const MAX_MANIFEST_BYTES = 16 * 2 ** 20;
+const MAX_MANIFEST_BYTES = 16 * 2 ** 20;
 
 const findingShape = z
   .object({
@@ -24,6 +30,24 @@ const accessFields = {
   affected: z.number().describe('How many subjects would gain or lose access.'),
 };
 
+const MOST_PRINTED = 20;
+
+function accessLines(access: readonly AccessChange[], affected = access.length): string[] {
+  const lines = access.slice(0, MOST_PRINTED).flatMap(({ subject, gained, lost }) =>
+    [...lost, ...gained].map(({ rules, namespace, role }, index) => {
+      const way = index < lost.length ? 'loses' : 'gains';
+      const what =
+        rules.length > 2
+          ? `${count(rules.length, 'rule')} of ${describeRef(role)}`
+          : rules.map(describeRule).join('; ');
+      return `${describeRef(subject)} ${way} ${what} ${describeScope(namespace)}`;
+    }),
+  );
+  return affected > MOST_PRINTED
+    ? [...lines, `And ${count(affected - MOST_PRINTED, 'more subject')}: see -o json.`]
+    : lines;
+}
+
 export const checkQuestion = defineQuestion({
   name: 'check',
   title: 'Check',
@@ -39,7 +63,8 @@ export const checkQuestion = defineQuestion({
     at: p.at,
     ...p.paging,
   }),
-  body: { parameter: 'manifests', maxBytes: MAX_MANIFEST_BYTES },
+  body: { parameter: 'manifests', maxBytes: MAX_MANIFEST_BYTES, isManifests: true },
+  usesCluster: ({ alone }) => (alone ? 'never' : 'if-reachable'),
   examples: ['rbac.yaml', 'deploy/ --as ServiceAccount/delivery/gitops', 'deploy/ --alone -o sarif'],
   answer: listShape(findingShape, {
     cluster: z.string().optional().describe('Absent when the manifests were checked alone.'),
@@ -76,5 +101,26 @@ export const checkQuestion = defineQuestion({
     columns: ['Place', 'Severity', 'Code', 'Finding'],
     rows: items.map(({ file, line, severity, code, message }) => [`${file}:${line}`, severity, code, message]),
   }),
+  report: ({ items, access, affected, converted, installModes }) =>
+    [
+      items.map(({ file, line, severity, code, message }) => `${file}:${line}: ${severity}: ${message} [${code}]`),
+      accessLines(access, affected),
+      ...installModes.map(({ operator, mode, access: granted, writes }) => [
+        `${operator} in ${mode} mode:`,
+        ...accessLines(granted),
+        ...writes.map(({ object, allowed, reason }) =>
+          allowed
+            ? `It can write ${describeRef(object)}`
+            : `${allowed === null ? 'Unknown:' : 'It cannot write'} ${describeRef(object)}: ${reason}`,
+        ),
+      ]),
+      converted ? ['For the same roles and bindings in rbac/v1, add -o rbac.'] : [],
+    ].flatMap((block) => (block.length > 0 ? [...block, ''] : [])),
+  formats: {
+    sarif: { write: ({ items }) => `${JSON.stringify(toSarif(items), null, 2)}\n` },
+    rbac: {
+      write: ({ converted }) => converted?.yaml ?? '# No API version is outdated, so there is nothing to convert.\n',
+    },
+  },
   exitStatus: ({ errors }) => (errors > 0 ? 1 : 0),
 });

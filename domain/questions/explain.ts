@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { MAX_ERROR_BYTES, REFUSAL_TYPES } from '../refusals/refusal';
+import { evidenceLines, fixLines } from '../refusals/report';
 import { describeRefusal } from '../refusals/wording';
 import { diagnosisShape, fixShape, refusalShape, roleParameter } from './diagnosis';
 import * as p from './parameters';
@@ -46,8 +47,8 @@ export const explainQuestion = defineQuestion({
     at: p.at,
     ...p.paging,
   }),
-  positional: ['text'],
   body: { parameter: 'text', maxBytes: MAX_ERROR_BYTES },
+  usesCluster: () => 'if-reachable',
   examples: [
     '- < error.txt',
     '--subject ServiceAccount/ci/runner --verb patch --resource deployments -n staging',
@@ -67,6 +68,13 @@ export const explainQuestion = defineQuestion({
       fixes[0]?.command,
     ]),
   }),
+  report: ({ items, total }) =>
+    items.flatMap(({ refusal, count, first, last, diagnosis, fixes }, index) => [
+      ...(total > 1 ? [...(index > 0 ? [''] : []), `=== ${describeRefusal(refusal)}`, diagnosis.summary] : []),
+      ...(first ? [`Refusals in the audit log: ${count}, from ${first} to ${last}`] : []),
+      ...evidenceLines(diagnosis),
+      ...fixes.flatMap((fix) => ['', ...fixLines(fix)]),
+    ]),
 });
 
 export const refusalsQuestion = defineQuestion({

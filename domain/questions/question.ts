@@ -21,11 +21,17 @@ export interface Question<Parameters extends z.ZodObject = z.ZodObject, Answer e
   answer: Answer;
   /** The parameters that the command takes without a flag, in order. */
   positional?: readonly string[];
-  /** A parameter too long for a URL. It can be POSTed, as JSON `{NAME: …}` or as the raw body. */
-  body?: { parameter: string; maxBytes: number };
+  /** A parameter too long for a URL. It can be POSTed, as JSON `{NAME: …}` or as the raw body, and the command reads it from files. */
+  body?: { parameter: string; maxBytes: number; isManifests?: boolean };
+  /** For a question that can be answered without a cluster: `never` when the command must not even try for one. */
+  usesCluster?(parameters: z.output<Parameters>): 'if-reachable' | 'never';
   /** Arguments after `rolecall NAME`, for --help. */
   examples: readonly string[];
   table(answer: z.output<Answer>): Table;
+  /** Lines for the terminal, where the table would not read well there. */
+  report?(answer: z.output<Answer>): string[];
+  /** Further values of `-o`. */
+  formats?: Record<string, { write(answer: z.output<Answer>): string }>;
   /** The command's exit status where it is not simply 0: 1 for "no", 2 for "cannot tell". */
   exitStatus?(answer: z.output<Answer>, parameters: z.output<Parameters>): 0 | 1 | 2;
 }

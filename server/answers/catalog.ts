@@ -1,8 +1,11 @@
 import type * as z from 'zod';
 import { canQuestion } from '@/domain/questions/can';
 import { changesQuestion } from '@/domain/questions/changes';
+import { checkQuestion } from '@/domain/questions/check';
 import { clustersQuestion } from '@/domain/questions/clusters';
+import { compareQuestion } from '@/domain/questions/compare';
 import { completionsQuestion } from '@/domain/questions/completions';
+import { explainQuestion, refusalsQuestion } from '@/domain/questions/explain';
 import { loopsQuestion } from '@/domain/questions/loops';
 import { objectQuestion } from '@/domain/questions/object';
 import { objectsQuestion } from '@/domain/questions/objects';
@@ -13,8 +16,12 @@ import { whoCanQuestion } from '@/domain/questions/who-can';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { answerCan } from './can';
 import { answerChanges } from './changes';
+import { answerCheck } from './check';
 import { answerClusters } from './clusters';
+import { answerCompare } from './compare/compare';
 import { answerCompletions } from './completions';
+import { answerExplain } from './explain/explain';
+import { answerRefusals } from './explain/refusals';
 import { answerLoops } from './loops';
 import { answerObject } from './object';
 import { answerObjects } from './objects';
@@ -35,6 +42,10 @@ const ANSWERS = new Map<string, (viewpoint: Viewpoint, query: Query) => Promise<
   pair(whoCanQuestion, answerWhoCan),
   pair(canQuestion, answerCan),
   pair(subjectQuestion, answerSubject),
+  pair(explainQuestion, answerExplain),
+  pair(refusalsQuestion, answerRefusals),
+  pair(compareQuestion, answerCompare),
+  pair(checkQuestion, answerCheck),
   pair(changesQuestion, answerChanges),
   pair(loopsQuestion, answerLoops),
   pair(objectQuestion, answerObject),

@@ -6,6 +6,7 @@ import { ACCESS_KINDS } from '@/domain/rbac/kinds';
 import { refKey } from '@/domain/rbac/objects';
 import { count } from '@/domain/wording';
 import type { ClusterView } from '@/server/access/cluster-view';
+import { actorItem } from './audit-items';
 import { revisionItem } from './change-items';
 
 const MOST_STEPS = 3000;
@@ -25,7 +26,7 @@ export async function stepsUpTo(view: ClusterView, at: Instant, scopes: readonly
   );
   const found = lists.flat().sort((a, b) => b.at - a.at || b.seq - a.seq);
   const revisions = found.slice(0, MOST_STEPS);
-  const actors = await view.audit.actors(revisions);
+  const authors = await view.audit.authors(revisions);
 
   const latest = new Map<string, Revision>();
   const steps: Step[] = [];
@@ -39,7 +40,7 @@ export async function stepsUpTo(view: ClusterView, at: Instant, scopes: readonly
     // An update of an object that was not known before cannot be taken back.
     if (type === 'updated' && !before) continue;
     const { seq, at: time, notBefore, manager } = revisionItem(revision);
-    const change = { seq, type, object: ref, at: time, notBefore, manager, actor: actors.get(seq) };
+    const change = { seq, type, object: ref, at: time, notBefore, manager, actor: actorItem(authors.get(seq)) };
     steps.push({ change, before, after: stateAfter(revision) });
   }
   const horizon = found[MOST_STEPS];

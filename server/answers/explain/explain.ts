@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { getOrAdd, unique } from '@/domain/collections';
+import { getOrAdd } from '@/domain/collections';
 import { type Limit, toEvidence } from '@/domain/history/evidence';
 import { formatInstant, type Instant } from '@/domain/history/time';
 import { badParameter } from '@/domain/problem';
@@ -82,8 +82,10 @@ async function enrich(view: ClusterView, cases: Occurrence[], { since, at }: Par
     const filter = { subject: user ? known.subject : undefined, since, until: at };
     const { occurrences } = await getOrAdd(bySubject, user, () => recordedRefusals(view, filter));
     const filled = withRecord(known, occurrences);
-    const recordedGroups = user && filled.groups.length === 0 ? await view.audit.groupsOf(user) : [];
-    enriched.push({ ...filled, groups: unique([...filled.groups, ...recordedGroups]) });
+    const seen = user && filled.groups.length === 0 ? await view.audit.groupsOf(user, at) : [];
+    // The members of a stored group are known for every time, and the log would only freeze them.
+    const unstored = seen.map(({ group }) => group).filter((group) => !view.present([]).membersOf(group));
+    enriched.push({ ...filled, groups: [...filled.groups, ...unstored] });
   }
   return enriched;
 }

@@ -1,3 +1,6 @@
+import { auditLimitsDuring } from '@/domain/history/audit-evidence';
+import { wasWatched } from '@/domain/history/cluster-record';
+import type { Interval } from '@/domain/history/coverage';
 import { type Limit, toEvidence } from '@/domain/history/evidence';
 import { formatInstant, type Instant } from '@/domain/history/time';
 import { badParameter } from '@/domain/problem';
@@ -21,6 +24,13 @@ export interface RefusalFilter {
   until?: Instant;
 }
 
+function logLimits({ audit, sight, record, now }: ClusterView, window: Partial<Interval>): Limit[] {
+  if (audit.window) return auditLimitsDuring(audit.window, window, wasWatched(record) ? now : undefined);
+  return sight.audit
+    ? [{ note: 'Only an audit log shows refusals, and this cluster has none.', state: 'not-recorded' }]
+    : [{ note: 'You may not see this cluster’s audit log, which is where refusals are.', state: 'not-permitted' }];
+}
+
 /** The refusals in the audit log, grouped, latest first. */
 export async function recordedRefusals(view: ClusterView, { subject, ...filter }: RefusalFilter) {
   const user = subject && userNameOf(subject);
@@ -30,7 +40,7 @@ export async function recordedRefusals(view: ClusterView, { subject, ...filter }
     { ...filter, users: user ? [user] : undefined },
     { limit: MOST_GROUPS },
   );
-  const limits: Limit[] = view.audit.limits(filter);
+  const limits: Limit[] = logLimits(view, filter);
   if (total > groups.length)
     limits.push({ note: `Only the latest ${count(MOST_GROUPS, 'kind')} of refusal are listed. Narrow the filter.` });
   return {
