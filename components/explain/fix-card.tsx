@@ -28,7 +28,7 @@ function Reach({ affects, affected = 0 }: Pick<Fix, 'affects' | 'affected'>) {
 }
 
 export function FixCard({ fix }: { fix: Fix }) {
-  const [form, setForm] = useState<'command' | 'yaml'>(fix.command.startsWith('kubectl') ? 'command' : 'yaml');
+  const [form, setForm] = useState<string>(fix.command.startsWith('kubectl') ? 'command' : 'yaml');
   return (
     <div className="min-w-0 space-y-2">
       <div className="flex flex-wrap items-center justify-between gap-2">

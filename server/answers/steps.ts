@@ -34,8 +34,7 @@ export async function stepsUpTo(view: ClusterView, at: Instant, scopes: readonly
     const { ref, type, object } = revision;
     const listed = latest.get(refKey(ref));
     latest.set(refKey(ref), revision);
-    const previous =
-      type !== 'updated' || listed?.validUntil === revision.at ? listed : await view.history.previous(revision);
+    const previous = type === 'updated' ? (listed ?? (await view.history.previous(revision))) : undefined;
     const before = { created: undefined, updated: stateAfter(previous), deleted: object }[type];
     // An update of an object that was not known before cannot be taken back.
     if (type === 'updated' && !before) continue;

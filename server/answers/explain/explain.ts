@@ -20,6 +20,8 @@ import { stepsUpTo } from '../steps';
 import { type Parameters, statedCases } from './cases';
 import { noRefusalsSentence, occurrenceFields, recordedRefusals } from './refusals';
 
+type Answer = AnswerOf<typeof explainQuestion>;
+
 const UNCHECKED = 'what the subject holds, what changed, and whom else a fix would affect could not be checked';
 
 /** Loads each state of the cluster once, however many refusals ask about it, and gathers what limits them. */
@@ -98,10 +100,7 @@ async function viewFor(viewpoint: Viewpoint, { cluster, text }: Parameters) {
   return { view, limits: view ? [] : [{ note: `${why}, so ${UNCHECKED}.` }] };
 }
 
-export async function answerExplain(
-  viewpoint: Viewpoint,
-  parameters: Parameters,
-): Promise<AnswerOf<typeof explainQuestion>> {
+export async function answerExplain(viewpoint: Viewpoint, parameters: Parameters): Promise<Answer> {
   const { view, limits } = await viewFor(viewpoint, parameters);
   const { subject, namespace, since, at } = parameters;
   const stated = statedCases(parameters, view);
@@ -112,7 +111,7 @@ export async function answerExplain(
   const page = pageOf(all, parameters);
   const cases = view && stated ? await enrich(view, page.items, parameters) : page.items;
   const pasts = view && new Pasts(view);
-  const items = [];
+  const items: Answer['items'] = [];
   for (const known of cases) {
     items.push({ ...occurrenceFields(known), ...(await explainOne(known, at, pasts)) });
     await setImmediate();
