@@ -3,6 +3,7 @@ import type { explainQuestion } from '@/domain/questions/explain';
 import type { AnswerOf } from '@/domain/questions/question';
 import { describeRefusal } from '@/domain/refusals/wording';
 import { allOf, count } from '@/domain/wording';
+import { Sentence } from '../time/sentence';
 import { Time } from '../time/time';
 import { Badge, type Tone } from '../ui/badge';
 import { Callout } from '../ui/callout';
@@ -58,7 +59,11 @@ export function Explanation({ item, isAlone }: { item: Item; isAlone: boolean })
           </AppLink>
         </h2>
       )}
-      {!isAlone && <p className="font-medium wrap-anywhere">{summary}</p>}
+      {!isAlone && (
+        <p className="font-medium wrap-anywhere">
+          <Sentence text={summary} />
+        </p>
+      )}
       <div className="flex flex-wrap items-center gap-x-2">
         <Badge tone={tone}>{label}</Badge>
         <Occurrences {...item} />
@@ -67,7 +72,7 @@ export function Explanation({ item, isAlone }: { item: Item; isAlone: boolean })
         <>
           <p className="wrap-anywhere">
             <span className="font-medium">Before that: </span>
-            {earlier.summary}
+            <Sentence text={earlier.summary} />
           </p>
           <DiagnosisView diagnosis={{ ...earlier, subject: undefined }} />
         </>

@@ -64,7 +64,7 @@ export const checkQuestion = defineQuestion({
     ...p.paging,
   }),
   body: { parameter: 'manifests', maxBytes: MAX_MANIFEST_BYTES, isManifests: true },
-  usesCluster: ({ alone }) => (alone ? 'never' : 'if-reachable'),
+  usesCluster: ({ alone }) => (alone ? 'never' : 'if-reachable-or-named'),
   examples: ['rbac.yaml', 'deploy/ --as ServiceAccount/delivery/gitops', 'deploy/ --alone -o sarif'],
   answer: listShape(findingShape, {
     cluster: z.string().optional().describe('Absent when the manifests were checked alone.'),

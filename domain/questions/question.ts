@@ -10,6 +10,9 @@ export interface Table {
   rows: Cell[][];
 }
 
+/** Whether a command tries the kubeconfig's cluster. With `-or-named`, one that was named must be reachable. */
+export type ClusterUse = 'never' | 'if-reachable' | 'if-reachable-or-named';
+
 /** A question is declared once. Its page, route, OpenAPI entry, command and query key all derive from this. */
 export interface Question<Parameters extends z.ZodObject = z.ZodObject, Answer extends z.ZodType = z.ZodType> {
   /** The path of its page and route, and the name of its command. */
@@ -23,8 +26,8 @@ export interface Question<Parameters extends z.ZodObject = z.ZodObject, Answer e
   positional?: readonly string[];
   /** A parameter too long for a URL. It can be POSTed, as JSON `{NAME: …}` or as the raw body, and the command reads it from files. */
   body?: { parameter: string; maxBytes: number; isManifests?: boolean };
-  /** For a question that can be answered without a cluster: `never` when the command must not even try for one. */
-  usesCluster?(parameters: z.output<Parameters>): 'if-reachable' | 'never';
+  /** For a question that can be answered without a cluster. */
+  usesCluster?(parameters: z.output<Parameters>): ClusterUse;
   /** Arguments after `rolecall NAME`, for --help. */
   examples: readonly string[];
   table(answer: z.output<Answer>): Table;

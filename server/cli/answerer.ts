@@ -1,9 +1,10 @@
 import type { Change } from '@/domain/questions/change';
-import type { Query, Question } from '@/domain/questions/question';
+import type { ClusterUse, Query, Question } from '@/domain/questions/question';
 import type { SourceSettings } from '@/server/runtime/settings';
 
 export interface AskingSettings extends SourceSettings {
   server?: string;
+  usesCluster?: ClusterUse;
 }
 
 /** Where a command's questions go: to a running server, or to a runtime of its own. */

@@ -10,13 +10,15 @@ import { openChangeStream } from '@/server/answers/change-stream';
 import { contextsOf } from '@/server/runtime/contexts';
 import { log } from '@/server/runtime/log';
 import { Runtime } from '@/server/runtime/runtime';
-import type { SourceSettings } from '@/server/runtime/settings';
 import { IN_MEMORY } from '@/server/store/sqlite';
-import type { Answerer } from './answerer';
+import type { Answerer, AskingSettings } from './answerer';
 
 /** Reads a database, files, or a cluster once. Nothing is kept without --db. */
-export async function localAnswerer(settings: SourceSettings): Promise<Answerer> {
-  const contactsCluster = !(settings.db || settings.from) || settings.kubeconfig || settings.context;
+export async function localAnswerer(settings: AskingSettings): Promise<Answerer> {
+  const { usesCluster } = settings;
+  const namesCluster = settings.kubeconfig || settings.context;
+  const contactsCluster = usesCluster !== 'never' && (namesCluster || !(settings.db || settings.from));
+  const needsContact = usesCluster !== 'if-reachable' && (usesCluster !== 'if-reachable-or-named' || namesCluster);
   if (settings.db && !contactsCluster && !settings.from && !existsSync(settings.db)) {
     throw new Problem(400, 'No database', `There is no database at ${settings.db}. Check the path given to --db.`);
   }
@@ -37,6 +39,7 @@ export async function localAnswerer(settings: SourceSettings): Promise<Answerer>
 
   const { records } = runtime.tail;
   if (
+    needsContact &&
     !settings.db &&
     records.length > 0 &&
     records.every((record) => clusterState(record, Date.now()) === 'unreachable')

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import * as z from 'zod';
 import { toCsv } from '@/domain/questions/export';
+import { MAX_LIMIT } from '@/domain/questions/parameters';
 import { parseQuery, type Query, type Question } from '@/domain/questions/question';
 import { type AskingSettings, openAnswerer } from './answerer';
 import { addAskingOptions, addExamples, addParameterOptions, outputOption } from './options';
@@ -8,35 +9,43 @@ import { caveatLines, formatAnswer, type PrintedAnswer } from './terminal';
 
 function print(question: Question, answer: PrintedAnswer, format: string): void {
   if (format === 'json') console.log(JSON.stringify(answer, null, 2));
-  else if (format === 'table') console.log(formatAnswer(answer, question.table(answer)));
+  else if (format === 'table') console.log(formatAnswer(question, answer));
   else {
-    process.stdout.write(toCsv(question.table(answer)));
+    process.stdout.write(question.formats?.[format]?.write(answer) ?? toCsv(question.table(answer)));
     for (const line of caveatLines(answer)) console.error(line);
   }
 }
 
 export function questionCommand(question: Question): Command {
-  const { name, description, parameters, positional = [] } = question;
+  const { name, description, parameters, positional = [], body, formats = {} } = question;
   const command = new Command(name).description(description);
   for (const argument of positional)
     command.argument(`[${argument}]`, z.globalRegistry.get(parameters.shape[argument])?.description);
-  const flagged = addParameterOptions(command, parameters, positional);
-  addAskingOptions(command.addOption(outputOption(['table', 'json', 'csv']))).action(async () => {
-    const settings = command.opts<AskingSettings & { output: string }>();
-    const query: Query = flagged();
-    for (const [index, argument] of positional.filter((each) => query[each] === undefined).entries())
-      query[argument] = command.args[index];
-    // A mistake in the question is reported before any cluster is read.
-    const parsed = parseQuery(parameters, query);
-    // Loops show in writes and refusals alone, so other events need not be parsed unless they are to be kept.
-    const answerer = await openAnswerer({ ...settings, usage: name !== 'loops' || settings.db !== undefined });
-    try {
-      const answer = (await answerer.ask(question, query)) as PrintedAnswer;
-      print(question, answer, settings.output);
-      process.exitCode = question.exitStatus?.(answer, parsed) ?? 0;
-    } finally {
-      await answerer.close();
-    }
-  });
+  if (body?.isManifests) command.argument('<path...>', 'Files or folders of manifests, or - for standard input.');
+  else if (body) command.argument('[source...]', 'A file, - for standard input, or the text itself in quotes.');
+  const flagged = addParameterOptions(command, parameters, body ? [body.parameter, 'file'] : positional);
+  addAskingOptions(command.addOption(outputOption(['table', 'json', 'csv', ...Object.keys(formats)]))).action(
+    async () => {
+      const settings = command.opts<AskingSettings & { output: string }>();
+      const query: Query = flagged();
+      for (const [index, argument] of positional.filter((each) => query[each] === undefined).entries())
+        query[argument] = command.args[index];
+      if (body) query[body.parameter] ??= await (await import('./body')).readBody(body, command.args);
+      // A file for another program has no way to ask for its next page.
+      if (settings.output in formats) query.limit ??= String(MAX_LIMIT);
+      // A mistake in the question is reported before any cluster is read.
+      const parsed = parseQuery(parameters, query);
+      // Loops show in writes and refusals alone, so other events need not be parsed unless they are to be kept.
+      const usage = name !== 'loops' || settings.db !== undefined;
+      const answerer = await openAnswerer({ ...settings, usage, usesCluster: question.usesCluster?.(parsed) });
+      try {
+        const answer = (await answerer.ask(question, query)) as PrintedAnswer;
+        print(question, answer, settings.output);
+        process.exitCode = question.exitStatus?.(answer, parsed) ?? 0;
+      } finally {
+        await answerer.close();
+      }
+    },
+  );
   return addExamples(command, question.examples);
 }

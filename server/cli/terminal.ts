@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import type { Cell, Table } from '@/domain/questions/question';
+import type { Cell, Question, Table } from '@/domain/questions/question';
 import type { Evidence } from '@/domain/questions/shapes';
 
 /** Anyone who can name a role writes this text, so control characters are shown rather than obeyed. */
@@ -38,7 +38,9 @@ export const caveatLines = ({ evidence, next }: PrintedAnswer) => [
   ...(next ? [`There is more: raise --limit, or go on with --cursor ${next}`] : []),
 ];
 
-export const formatAnswer = (answer: PrintedAnswer, table: Table) =>
-  [printable(answer.summary), table.rows.length > 0 ? formatTable(table) : '', caveatLines(answer).join('\n')]
-    .filter(Boolean)
-    .join('\n\n');
+export function formatAnswer(question: Question, answer: PrintedAnswer): string {
+  const table = question.table(answer);
+  const report = question.report?.(answer).map(printable).join('\n').trim();
+  const evidence = report ?? (table.rows.length > 0 ? formatTable(table) : '');
+  return [printable(answer.summary), evidence, caveatLines(answer).join('\n')].filter(Boolean).join('\n\n');
+}
