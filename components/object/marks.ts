@@ -2,6 +2,7 @@ import { getOrAdd, unique } from '@/domain/collections';
 import type { RevisionItem } from '@/domain/questions/change';
 import type { objectQuestion } from '@/domain/questions/object';
 import type { AnswerOf } from '@/domain/questions/question';
+import { toMark } from '../history/audit-marks';
 import { extentOf, type Mark } from '../timeline/geometry';
 import type { Band } from '../timeline/timeline';
 
@@ -42,7 +43,7 @@ const absences = (newestFirst: readonly RevisionItem[]) =>
 
 /** An object's answer as a timeline. `isLatest` says that no revision follows the ones in it. */
 export function timelineOf(answer: ObjectAnswer, isLatest: boolean) {
-  const { revisions, earlierWrites, olderRevisions, gaps, recordedSince } = answer;
+  const { revisions, earlierWrites, olderRevisions, gaps, recordedSince, audit } = answer;
   const { writers, laneOf } = createLanes(revisions);
   const instant = (time: string | undefined) => (time === undefined ? undefined : Date.parse(time));
   const marks: Mark[] = [
@@ -67,6 +68,7 @@ export function timelineOf(answer: ObjectAnswer, isLatest: boolean) {
       notBefore: instant(notBefore),
       inferred,
     })),
+    ...(audit?.marks ?? []).map((mark) => toMark(mark, laneOf(mark.manager, mark.user))),
   ];
   const bands: Band[] = [
     ...absences(revisions).filter(({ until }) => isLatest || until < Infinity),

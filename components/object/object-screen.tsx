@@ -12,6 +12,7 @@ import { Badge } from '../ui/badge';
 import { buttonClass } from '../ui/button';
 import { Section } from '../ui/section';
 import { AppLink } from '../url/app-link';
+import { AuditRequests } from './audit-requests';
 import { ObjectTimeline } from './object-timeline';
 import { RelatedObjects } from './related-objects';
 import { RevisionDetail } from './revision-detail';
@@ -57,7 +58,8 @@ function AccessLink({ kind, name, namespace }: ObjectRef) {
 export function ObjectScreen() {
   const asked = useQuestion(objectQuestion, { viewParameters: ['view'] });
   const { answer, isAsked, problem, query, more } = asked;
-  const isFound = answer && (answer.selected || answer.total > 0 || answer.earlierWrites.length > 0);
+  const isFound =
+    answer && (answer.selected || answer.total > 0 || answer.earlierWrites.length > 0 || answer.audit?.total);
   const isLoading = isAsked && !answer && !problem;
   return (
     <QuestionPage
@@ -84,19 +86,22 @@ export function ObjectScreen() {
       {(shown) => (
         <div className="@container space-y-5">
           <ObjectTimeline answer={shown} />
-          <div className="grid @4xl:grid-cols-[minmax(0,1fr)_20rem] grid-cols-1 items-start gap-5">
-            {shown.selected ? (
-              <RevisionDetail answer={shown} selected={shown.selected} />
-            ) : (
-              <p className="text-muted">No revision was in force at this time. Pick one to see it.</p>
-            )}
-            <div className="space-y-5">
-              <Section title="Revisions" hint="newest first">
-                <RevisionTable answer={shown} more={more} />
-              </Section>
-              <RelatedObjects related={shown.related} />
+          {(shown.selected || shown.total > 0 || !shown.audit?.total) && (
+            <div className="grid @4xl:grid-cols-[minmax(0,1fr)_20rem] grid-cols-1 items-start gap-5">
+              {shown.selected ? (
+                <RevisionDetail answer={shown} selected={shown.selected} />
+              ) : (
+                <p className="text-muted">No revision was in force at this time. Pick one to see it.</p>
+              )}
+              <div className="space-y-5">
+                <Section title="Revisions" hint="newest first">
+                  <RevisionTable answer={shown} more={more} />
+                </Section>
+                <RelatedObjects related={shown.related} />
+              </div>
             </div>
-          </div>
+          )}
+          {shown.audit && <AuditRequests audit={shown.audit} />}
         </div>
       )}
     </QuestionPage>

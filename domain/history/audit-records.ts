@@ -87,6 +87,9 @@ export interface AuditWindow extends Interval {
   hasUsage: boolean;
   /** Whether any authorized get, list or watch was tallied. Without one, the audit policy omits reads. */
   hasReads: boolean;
+  /** Whether any write to roles, bindings or groups has bodies, and whether any lacks them. */
+  hasBodies: boolean;
+  lacksBodies: boolean;
 }
 
 export const succeeded = ({ code, dryRun }: AuditWrite) => code >= 200 && code < 300 && !dryRun;

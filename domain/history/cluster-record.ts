@@ -26,6 +26,8 @@ export interface ClusterRecord {
   watches: Partial<Record<Kind, KindWatch>>;
   /** Absent until an audit event has been received. */
   audit?: AuditWindow;
+  /** Absent until a file of objects has been imported. `dumps` has the times of those that were read from a cluster. */
+  files?: { dumps: Instant[] };
 }
 
 export const wasWatched = (record: ClusterRecord) => record.server !== undefined;

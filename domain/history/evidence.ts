@@ -1,6 +1,6 @@
 import { groupBy, unique } from '../collections';
 import type { Evidence } from '../questions/shapes';
-import { KINDS, type Kind, pluralOf, RBAC_KINDS } from '../rbac/kinds';
+import { KINDS, type Kind, pluralOf } from '../rbac/kinds';
 import { type Sight, sees } from '../rbac/sight';
 import { ANY_NAMESPACE } from '../rbac/snapshot';
 import { allOf, count } from '../wording';
@@ -13,7 +13,8 @@ import {
   watchedSince,
   watchState,
 } from './cluster-record';
-import { contains, type Interval, overlaps } from './coverage';
+import { contains, type Gap, type Interval, overlaps } from './coverage';
+import { coversAll, fileChangeLimits, filesSince, logOnlyLimits, rebuiltLimits } from './file-evidence';
 import { formatInstant, type Instant } from './time';
 
 /** Something that an answer must disclose. */
@@ -85,9 +86,13 @@ function presentLimits(record: ClusterRecord, kinds: readonly Kind[], now: Insta
   });
 }
 
-const gapLimit = ({ since, until, kinds }: Interval & { kinds: Kind[] }): Limit => ({
-  note: `${named(kinds)} were not watched from ${formatInstant(since)} ${until === Infinity ? 'on' : `to ${formatInstant(until)}`}; changes in that gap may be missing.`,
-});
+function gapLimit({ audit }: ClusterRecord, gap: Gap): Limit {
+  const { since, until, kinds } = gap;
+  const when = `from ${formatInstant(since)} ${until === Infinity ? 'on' : `to ${formatInstant(until)}`}`;
+  const isFilled = audit?.hasBodies && !audit.lacksBodies && coversAll(audit, gap);
+  const outcome = isFilled ? 'changes in that gap come from the audit log' : 'changes in that gap may be missing';
+  return { note: `${named(kinds)} were not watched ${when}; ${outcome}.` };
+}
 
 function pastLimits(record: ClusterRecord, kinds: readonly Kind[], at: Instant, now: Instant): Limit[] {
   const uncovered = kinds.filter(
@@ -100,14 +105,17 @@ function pastLimits(record: ClusterRecord, kinds: readonly Kind[], at: Instant, 
     state: 'not-recorded',
     unknownKinds: unborn,
   };
-  return [...(unborn.length > 0 ? [notRecorded] : []), ...gaps.map(gapLimit)];
+  return [...(unborn.length > 0 ? [notRecorded] : []), ...gaps.map((gap) => gapLimit(record, gap))];
 }
 
 const caveatsOf = (record: ClusterRecord) => record.caveats.map((note): Limit => ({ note }));
 
 /** False for a time before the record begins, of which Rolecall says nothing rather than guess. */
-export const isRecordedAt = (record: ClusterRecord, at: Instant) =>
-  (watchedSince(record, RBAC_KINDS) ?? Infinity) <= at;
+export const isRecordedAt = (record: ClusterRecord, at: Instant) => filesSince(record) <= at;
+
+/** Whether the state at that time, or now, is worked out from files. */
+export const isRebuiltAt = (record: ClusterRecord, at: Instant | undefined) =>
+  at === undefined ? !wasWatched(record) : at < (watchedSince(record) ?? Infinity);
 
 /** What limits an answer about the state at one time, or now. */
 export function limitsAt(
@@ -119,13 +127,19 @@ export function limitsAt(
 ): Limit[] {
   const kinds = kindsInPlay(record, basis);
   const limits = [...viewerLimits(sight, kinds, basis.namespace, at ?? now), ...caveatsOf(record)];
+  limits.push(...logOnlyLimits(record, kinds));
   if (at === undefined) return wasWatched(record) ? [...presentLimits(record, kinds, now), ...limits] : limits;
-  if (isRecordedAt(record, at)) return [...pastLimits(record, kinds, at, now), ...limits];
-  const since = watchedSince(record);
+  if (!isRebuiltAt(record, at)) return [...pastLimits(record, kinds, at, now), ...limits];
+  if (isRecordedAt(record, at)) {
+    // Files add nothing to a watched cluster about a kind that the watch cannot read.
+    const unread = wasWatched(record) ? kinds.filter((kind) => watchedSince(record, [kind]) === undefined) : [];
+    return [...pastLimits(record, unread, at, now), ...rebuiltLimits(record, at), ...limits];
+  }
+  const since = filesSince(record);
   const note =
-    since === undefined
+    since === Infinity
       ? 'Nothing shows what this cluster held at that time.'
-      : `Recording began at ${formatInstant(since)}.`;
+      : `${since === watchedSince(record) ? 'Recording began' : 'The files begin'} at ${formatInstant(since)}.`;
   return [{ note, state: 'not-recorded', unknownKinds: kinds }];
 }
 
@@ -143,18 +157,14 @@ export function limitsDuring(
 ): Limit[] {
   const kinds = kindsInPlay(record, basis);
   const limits = [...viewerLimits(sight, kinds, basis.namespace, window.since ?? now), ...caveatsOf(record)];
-  if (!wasWatched(record))
-    return [
-      { note: 'This cluster was never watched, so only changes that its files show are known.', state: 'not-recorded' },
-      ...limits,
-    ];
+  if (!wasWatched(record)) return [...fileChangeLimits(record, window), ...limits];
   const start = watchedSince(record, kinds);
   const asked = { since: window.since ?? -Infinity, until: window.until ?? now };
   const neverWatched = kinds.filter((kind) => watchedSince(record, [kind]) === undefined);
   limits.push(...presentLimits(record, neverWatched, now));
   if (start !== undefined && (window.since ?? asked.until) < start) {
     limits.push({
-      note: `Recording began at ${formatInstant(start)}; earlier changes are not recorded.`,
+      note: `Recording began at ${formatInstant(start)}; earlier changes ${filesSince(record) < start ? 'are known only as far as files show them' : 'are not recorded'}.`,
       state: asked.until < start ? 'not-recorded' : undefined,
     });
   }
@@ -167,7 +177,7 @@ export function limitsDuring(
     })),
   );
   const gaps = gapsOf(record, kinds, now).filter((gap) => overlaps(gap, asked));
-  limits.push(...gaps.slice(-MOST_GAP_NOTES).map(gapLimit));
+  limits.push(...gaps.slice(-MOST_GAP_NOTES).map((gap) => gapLimit(record, gap)));
   if (gaps.length > MOST_GAP_NOTES)
     limits.push({ note: `The record has ${count(gaps.length - MOST_GAP_NOTES, 'earlier gap')} in this window.` });
   return limits;

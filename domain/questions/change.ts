@@ -57,3 +57,7 @@ export const changeShape = revisionShape
 export type Actor = z.output<typeof actorShape>;
 export type RevisionItem = z.output<typeof revisionShape>;
 export type Change = z.output<typeof changeShape>;
+
+/** "alice as bob (probable)" */
+export const describeActor = ({ user, impersonated, confidence = 'exact' }: Pick<Actor, 'user'> & Partial<Actor>) =>
+  `${user}${impersonated ? ` as ${impersonated}` : ''}${confidence === 'exact' ? '' : ` (${confidence})`}`;

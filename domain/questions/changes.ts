@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { CHANGE_TYPES } from '../history/revision';
 import { describeRef } from '../rbac/objects';
-import { type Change, changeShape } from './change';
+import { type Change, changeShape, describeActor } from './change';
 import * as p from './parameters';
 import { defineQuestion, type Table } from './question';
 import { gapShape, listShape } from './shapes';
@@ -12,7 +12,7 @@ export const changesTable = (changes: Change[]): Table => ({
     at,
     inferred ? `${type} (inferred)` : type,
     describeRef(object),
-    actor?.user ?? manager,
+    actor ? describeActor(actor) : manager,
     summary,
   ]),
 });

@@ -1,10 +1,35 @@
 import * as z from 'zod';
-import { effectFields, revisionShape } from './change';
+import { WRITE_VERBS } from '../history/audit-records';
+import { WRITE_EFFECTS } from '../history/write-effects';
+import { compareText } from '../wording';
+import { markShape, refusedShape } from './audit-shapes';
+import { callerFields, describeActor, effectFields, revisionShape } from './change';
 import * as p from './parameters';
 import { defineQuestion } from './question';
 import { answerShape, gapShape, manifestShape, refShape, timestamp } from './shapes';
 
 const stateShape = revisionShape.extend({ manifest: manifestShape.describe('The object, without managedFields.') });
+
+const auditShape = z.object({
+  writes: z
+    .array(
+      z.object({
+        at: timestamp,
+        effect: z.enum(WRITE_EFFECTS),
+        verb: z.enum(WRITE_VERBS),
+        code: z.number(),
+        manager: z.string().optional(),
+        ...callerFields,
+      }),
+    )
+    .describe(
+      'The latest 100 that have no revision: no-ops, dry runs, failures, and changes whose content is unknown.',
+    ),
+  total: z.number(),
+  noOps: z.number(),
+  refused: z.array(refusedShape),
+  marks: z.array(markShape),
+});
 
 export const objectQuestion = defineQuestion({
   name: 'object',
@@ -58,19 +83,31 @@ export const objectQuestion = defineQuestion({
     related: z
       .array(z.object({ relation: z.enum(['role', 'binding', 'aggregates', 'aggregated-into']), object: refShape }))
       .describe('Up to 100 of each relation.'),
+    audit: auditShape.optional().describe('What the audit log adds, within since and until.'),
     recordedSince: timestamp.optional(),
     gaps: z.array(gapShape),
   }),
-  table: ({ revisions }) => ({
+  table: ({ revisions, audit }) => ({
     columns: ['Revision', 'Time', 'Change', 'Resource version', 'Manager', 'User', 'Known from'],
-    rows: revisions.map(({ seq, at, type, baseline, resourceVersion, manager, actor, source, inferred }) => [
-      seq,
-      at,
-      baseline ? 'found' : type,
-      resourceVersion,
-      manager,
-      actor?.user,
-      inferred ? 'inferred' : source,
-    ]),
+    rows: [
+      ...revisions.map(({ seq, at, type, baseline, resourceVersion, manager, actor, source, inferred }) => [
+        seq,
+        at,
+        baseline ? 'found' : type,
+        resourceVersion,
+        manager,
+        actor && describeActor(actor),
+        inferred ? 'inferred' : source,
+      ]),
+      ...(audit?.writes ?? []).map((write) => [
+        null,
+        write.at,
+        write.effect,
+        null,
+        write.manager,
+        describeActor(write),
+        'audit',
+      ]),
+    ].sort((a, b) => compareText(`${b[1]}`, `${a[1]}`)),
   }),
 });

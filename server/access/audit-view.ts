@@ -1,13 +1,18 @@
 import { type Act, activityOf } from '@/domain/history/activity';
 import type { Attribution } from '@/domain/history/attribution';
 import type { AuditRefusal, AuditWindow, RecordedGroup, UseTally } from '@/domain/history/audit-records';
-import { type ClusterRecord, coveredIntervals } from '@/domain/history/cluster-record';
+import { type ClusterRecord, coveredIntervals, wasWatched } from '@/domain/history/cluster-record';
 import { contains } from '@/domain/history/coverage';
+import type { Limit } from '@/domain/history/evidence';
+import { anchorsOf, doubtLimits } from '@/domain/history/file-evidence';
 import type { Revision } from '@/domain/history/revision';
 import type { Instant } from '@/domain/history/time';
+import type { Kind } from '@/domain/rbac/kinds';
+import { objectRef } from '@/domain/rbac/objects';
 import { type Sight, sees } from '@/domain/rbac/sight';
 import { readAuthors } from '@/server/store/audit/authors';
 import { busyNames, type NameFilter, startOfLatest } from '@/server/store/audit/busy-names';
+import { type DoubtfulName, unknownAt, writtenUnseen } from '@/server/store/audit/doubts';
 import { readSpans, type Span } from '@/server/store/audit/records';
 import { groupRefusals, listRefusals, type RefusalFilter } from '@/server/store/audit/refusals';
 import { listGroups, listUses, type UseFilter } from '@/server/store/audit/uses';
@@ -61,6 +66,22 @@ export class AuditView {
   async authors(revisions: readonly Revision[]): Promise<Map<number, Attribution>> {
     const visible = this.window ? revisions.filter(({ ref, at }) => sees(this.sight, ref, at)) : [];
     return readAuthors(this.reader, this.record.name, visible);
+  }
+
+  /** The objects that files leave in doubt at a time, or at their end. It names no user, so it needs no permission. */
+  async doubtsAt(at: Instant | undefined, kinds: readonly Kind[], namespaces?: readonly string[]): Promise<Limit[]> {
+    const filter = { cluster: this.record.name, kinds, namespaces };
+    const until = at ?? Number.MAX_SAFE_INTEGER;
+    const since = anchorsOf(this.record).findLast((time) => time <= until) ?? 0;
+    const visible = (names: DoubtfulName[]) =>
+      names
+        .map(({ kind, name, namespace }) => objectRef(kind, name, namespace))
+        .filter((ref) => sees(this.sight, ref, at));
+    const hasState = this.record.audit?.lacksBodies && (this.record.files || wasWatched(this.record));
+    return doubtLimits({
+      unknown: at === undefined ? [] : visible(await unknownAt(this.reader, filter, at)),
+      stale: hasState ? visible(await writtenUnseen(this.reader, filter, { since, until })) : [],
+    });
   }
 
   busyNames(names: Names, least: number) {

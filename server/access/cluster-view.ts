@@ -1,6 +1,6 @@
 import { type ClusterRecord, clusterState, gapsOf } from '@/domain/history/cluster-record';
 import type { Gap, Interval } from '@/domain/history/coverage';
-import { type Basis, isRecordedAt, type Limit, limitsAt, limitsDuring } from '@/domain/history/evidence';
+import { type Basis, isRebuiltAt, isRecordedAt, type Limit, limitsAt, limitsDuring } from '@/domain/history/evidence';
 import { type Revision, stateAfter } from '@/domain/history/revision';
 import { endOfMillisecond, formatInstant, type Instant } from '@/domain/history/time';
 import { badParameter } from '@/domain/problem';
@@ -76,6 +76,9 @@ export class ClusterView {
     const at = asked === undefined || asked >= this.now ? undefined : endOfMillisecond(asked);
     const limits = limitsAt(this.record, this.sight, { kinds, namespace }, at, this.now);
     const namespaces = namespace === ANY_NAMESPACE ? undefined : namespace ? [namespace] : [];
+    if (isRebuiltAt(this.record, at) && (at === undefined || isRecordedAt(this.record, at))) {
+      limits.push(...(await this.audit.doubtsAt(at, kinds, namespaces)));
+    }
     if (at === undefined)
       return { snapshot: this.present(namespaces), at: this.now, isPast: false, isRecorded: true, limits };
     if (!isRecordedAt(this.record, at))

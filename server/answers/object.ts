@@ -1,3 +1,4 @@
+import type { Attribution } from '@/domain/history/attribution';
 import { watchedSince } from '@/domain/history/cluster-record';
 import { reachOf } from '@/domain/history/effect';
 import { toEvidence } from '@/domain/history/evidence';
@@ -13,9 +14,11 @@ import { count } from '@/domain/wording';
 import type { ClusterView } from '@/server/access/cluster-view';
 import type { HistoryFilter } from '@/server/access/history-view';
 import type { Viewpoint } from '@/server/access/viewpoint';
+import { actorItem } from './audit-items';
 import { effectAt, effectFieldsOf, revisionItem } from './change-items';
 import { gapItemsIn, windowOf } from './changes';
 import { relatedTo, writesBefore } from './object-context';
+import { type ObjectAudit, requestsAbout } from './object-requests';
 import { historyPageOf, positionOf } from './paging';
 
 type Parameters = ParametersOf<typeof objectQuestion>;
@@ -35,17 +38,29 @@ async function askedRevision(view: ClusterView, object: ObjectRef, parameter: st
   return revision;
 }
 
-function stateItem(revision: Revision) {
+type Authors = ReadonlyMap<number, Attribution>;
+
+const withActor = (revision: Revision, authors: Authors) => ({
+  ...revisionItem(revision),
+  actor: actorItem(authors.get(revision.seq)),
+});
+
+function stateItem(revision: Revision, authors: Authors) {
   const { managedFields: _managedFields, ...metadata } = revision.object.metadata;
-  return { ...revisionItem(revision), manifest: { ...revision.object, metadata } as KubeObject };
+  return { ...withActor(revision, authors), manifest: { ...revision.object, metadata } as KubeObject };
 }
 
-async function diffOf(view: ClusterView, selected: Revision, against: Revision | undefined): Promise<Answer['diff']> {
+async function diffOf(
+  view: ClusterView,
+  selected: Revision,
+  against: Revision | undefined,
+  authors: Authors,
+): Promise<Answer['diff']> {
   const isFirstKnown = !against && (selected.baseline || selected.type === 'updated');
   if (isFirstKnown) return { summary: 'This is the first state that is recorded.', access: [], affected: 0 };
   const before = against ? stateAfter(against) : selected.type === 'deleted' ? selected.object : undefined;
   const effect = await effectAt(view, { ref: selected.ref, before, after: stateAfter(selected) }, selected.at);
-  return { against: against && stateItem(against), ...effectFieldsOf(effect) };
+  return { against: against && stateItem(against, authors), ...effectFieldsOf(effect) };
 }
 
 async function olderRevisions(view: ClusterView, filter: HistoryFilter, first: Revision, last: Revision) {
@@ -54,10 +69,20 @@ async function olderRevisions(view: ClusterView, filter: HistoryFilter, first: R
   return slices.map((slice) => ({ ...slice, since: formatInstant(slice.since), until: formatInstant(slice.until) }));
 }
 
-function describeState(inForce: Revision | undefined, total: number, at: number | undefined): string {
+function describeRequests({ writes: [last], total, noOps }: ObjectAudit, hasRevisions: boolean): string {
+  if (hasRevisions || !last) return noOps > 0 ? `; ${count(noOps, 'other write')} changed nothing` : '';
+  const idle = noOps > 0 ? `, of which ${count(noOps, 'changed', 'changed')} nothing` : '';
+  return `is known only from the audit log: ${count(total, 'write')}${idle}, the last by ${last.user} at ${last.at}`;
+}
+
+function describeState(inForce: Revision | undefined, total: number, at: number | undefined, authors: Authors): string {
   const when = at === undefined ? '' : ` at ${formatInstant(at)}`;
   if (!inForce) return `is not in the record${when}`;
-  const by = inForce.manager ? ` by ${inForce.manager}` : '';
+  const author = authors.get(inForce.seq);
+  const writer = author && author.confidence !== 'ambiguous' ? author.write.user : inForce.manager;
+  const by = writer
+    ? `${author?.confidence === 'probable' ? ', probably' : ''} by ${writer}${author?.confidence === 'probable' ? ',' : ''}`
+    : '';
   const time = `${inForce.notBefore === undefined ? 'at' : `between ${formatInstant(inForce.notBefore)} and`} ${formatInstant(inForce.at)}`;
   const revisions = `has ${count(total, 'recorded revision')}`;
   if (inForce.baseline) return `${revisions}; its last known write was${by} ${time}`;
@@ -89,27 +114,36 @@ export async function answerObject(viewpoint: Viewpoint, parameters: Parameters)
     ...view.limitsDuring(basis, window),
     ...(at === undefined ? [] : (await view.moment(parameters.at, object.namespace, kinds)).limits),
   ];
-  const since = watchedSince(view.record, kinds);
+  const since = watchedSince(view.record, kinds) ?? view.audit.window?.since;
   const reach = reachOf(object);
   const surroundings = at === undefined ? view.present(reach) : await view.snapshotAt(at, reach);
+  const shown = [...page.items, inForce, selected, against].filter((revision) => revision !== undefined);
+  const authors = await view.audit.authors(shown);
+  const states = shown.map((revision) => revision.object);
+  const { audit, ...logged } = await requestsAbout(view, object, window, { states, rest: surroundings });
+  const lastLogged = first
+    ? undefined
+    : audit?.writes.find(({ effect }) => !['refused', 'failed', 'dry-run'].includes(effect));
+  const state = first || !audit?.total ? describeState(inForce, total, at, authors) : '';
 
   return {
     summary: view.sees(object)
-      ? `${describeRef(object)} ${describeState(inForce, total, at)}.`
+      ? `${describeRef(object)} ${state}${audit ? describeRequests(audit, first !== undefined) : ''}.`
       : `You may not read ${describeRef(object)}.`,
-    evidence: toEvidence(limits),
+    evidence: toEvidence([...limits, ...logged.limits]),
     cluster: view.name,
     object,
-    exists: stateAfter(inForce) !== undefined,
-    revisions: page.items.map(revisionItem),
+    exists: lastLogged && at === undefined ? !lastLogged.verb.startsWith('delete') : stateAfter(inForce) !== undefined,
+    revisions: page.items.map((revision) => withActor(revision, authors)),
     total,
     next: page.next,
-    selected: selected && stateItem(selected),
+    selected: selected && stateItem(selected, authors),
     fieldOwners: selected ? fieldOwners(selected.object) : [],
-    diff: selected && (await diffOf(view, selected, against)),
+    diff: selected && (await diffOf(view, selected, against, authors)),
     earlierWrites: first ? writesBefore(first) : [],
     olderRevisions: first && oldestShown ? await olderRevisions(view, filter, first, oldestShown) : [],
     related: selected ? relatedTo(selected.object, surroundings) : [],
+    audit,
     recordedSince: since === undefined ? undefined : formatInstant(since),
     gaps: gapItemsIn(view, kinds, window),
   };

@@ -26,6 +26,7 @@ export async function deriveDumpHistory(store: Store, cluster: string): Promise<
   const earlier = dumps
     .map((dump) => ({ ...dump, objects: dump.objects.filter(wasStored) }))
     .filter((dump) => timeOfDump(dump) < since);
+  await store.write((write) => saveDumpScopes(write, cluster, earlier));
   const firstWatched = await readFirstWatched(store, cluster);
   const revisions = revisionsBeforeWatch(historyOfDumps(earlier), since, firstWatched);
   await syncImportedRevisions(

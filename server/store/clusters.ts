@@ -18,6 +18,10 @@ export async function readClusters({ db, bodies }: Reader): Promise<ClusterRecor
     clusters.flatMap((row) => row.discovery_hash ?? []),
   );
   const auditWindows = await readAuditWindows(db);
+  const files = groupBy(
+    await db.selectFrom('dumps').select(['cluster', 'at']).distinct().orderBy('at').execute(),
+    ({ cluster }) => cluster,
+  );
   return clusters.map((row) => ({
     name: row.name,
     server: row.server ?? undefined,
@@ -25,6 +29,7 @@ export async function readClusters({ db, bodies }: Reader): Promise<ClusterRecor
     caveats: JSON.parse(row.caveats),
     leaseUntil: row.lease_until,
     audit: auditWindows.get(row.name),
+    files: files.has(row.name) ? { dumps: files.get(row.name)?.flatMap(({ at }) => at ?? []) ?? [] } : undefined,
     watches: Object.fromEntries(
       (watches.get(row.name) ?? []).map((watch): [string, KindWatch] => [
         watch.kind,

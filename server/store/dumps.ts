@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { chunks, unique } from '@/domain/collections';
 import type { Instant } from '@/domain/history/time';
-import { type Dump, type DumpFacts, type DumpScope, scopeOf, timeOfDump } from '@/domain/intake/dump';
+import { type Dump, type DumpFacts, type DumpScope, scopeOf, timeOfDump, wasStored } from '@/domain/intake/dump';
 import type { KubeObject } from '@/domain/rbac/objects';
 import { hashOf } from './bodies';
 import { type Reader, ROWS_PER_STATEMENT, type Write } from './store';
@@ -55,7 +55,7 @@ export async function readDumps({ db }: Reader, cluster: string): Promise<(Dump 
 }
 
 export async function saveDumpScopes({ db }: Write, cluster: string, dumps: readonly (Dump & { id: string })[]) {
-  for (const dump of dumps.filter(({ isList }) => isList)) {
+  for (const dump of dumps.filter(({ objects }) => objects.some(wasStored))) {
     await db
       .updateTable('dumps')
       .set({ at: timeOfDump(dump), scope: JSON.stringify(scopeOf(dump)) })
@@ -65,7 +65,7 @@ export async function saveDumpScopes({ db }: Write, cluster: string, dumps: read
   }
 }
 
-/** When each list was taken and what it covers, oldest first, without loading its objects. */
+/** When each dump was taken and what it covers, oldest first, without loading its objects. */
 export async function readDumpScopes({ db }: Reader, cluster: string): Promise<{ at: Instant; scope: DumpScope }[]> {
   const rows = await db
     .selectFrom('dumps')

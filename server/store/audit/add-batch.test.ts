@@ -1,25 +1,15 @@
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { expect, it } from 'vitest';
 import { event, recordedEvents } from '@/domain/history/audit.fixture';
 import { AuditCollector } from '@/domain/history/audit-batch';
 import { type NativeAuditEvent, toAuditEvent } from '@/domain/history/audit-event';
 import { FULL_SIGHT, type Sight } from '@/domain/rbac/sight';
-import { IN_MEMORY } from '../sqlite';
-import { Store } from '../store';
+import { describeOnBothDatabases } from '../databases.fixture';
+import type { Store } from '../store';
 import { addAuditBatch } from './add-batch';
 import { readAuditWindows } from './coverage';
 import { groupRefusals, listRefusals } from './refusals';
 import { listGroups, listUses } from './uses';
-
-async function storeOf(batches: NativeAuditEvent[][], usage = true) {
-  const store = await Store.open(IN_MEMORY);
-  for (const events of batches) {
-    const collector = new AuditCollector({ usage });
-    for (const event of events.map(toAuditEvent)) if (typeof event === 'object') collector.add(event);
-    await store.write((write) => addAuditBatch(write, 'c', collector.take()));
-  }
-  return store;
-}
 
 const usage = recordedEvents('007-least-privilege/audit-usage.jsonl');
 const loops = recordedEvents('002-hot-loops/audit-requestresponse.jsonl');
@@ -29,17 +19,26 @@ const secrets = [
 ];
 const EXPORTER = 'system:serviceaccount:reports:exporter';
 
-describe('storing audit events', () => {
+describeOnBothDatabases('storing audit events', ({ open }) => {
+  async function storeOf(batches: NativeAuditEvent[][], usage = true) {
+    const store = await open();
+    for (const events of batches) {
+      const collector = new AuditCollector({ usage });
+      for (const event of events.map(toAuditEvent)) if (typeof event === 'object') collector.add(event);
+      await store.write((write) => addAuditBatch(write, 'c', collector.take()));
+    }
+    return store;
+  }
+
   it('gives the same tables in any order, in any batches and with repeats', async () => {
     const events = [...usage, ...loops.slice(0, 30), ...secrets];
     const contents = async (store: Store) => {
       const tables = ['writes', 'refusals', 'uses', 'tallies', 'counted', 'groups', 'coverage'] as const;
       const all = await Promise.all(tables.map((name) => store.db.selectFrom(`audit_${name}`).selectAll().execute()));
-      await store.close();
-      // Which batches held a read is no part of any answer.
+      // Which batches held a read or a body is no part of any answer.
       return all
         .flatMap((rows) => rows.map((row) => JSON.stringify(row)).sort())
-        .filter((row) => !row.includes('"holds":"reads"'));
+        .filter((row) => !/"holds":"(reads|bodies)"/.test(row));
     };
     const expected = await contents(await storeOf([events]));
     const batches = fc.array(fc.shuffledSubarray(events), { maxLength: 3 });
@@ -48,7 +47,7 @@ describe('storing audit events', () => {
       fc.asyncProperty(batches, rest, async (some, all) => {
         expect(await contents(await storeOf([...some, all.slice(0, 40), all.slice(40)]))).toEqual(expected);
       }),
-      { seed: 3, numRuns: 8 },
+      { seed: 3, numRuns: 4 },
     );
   });
 

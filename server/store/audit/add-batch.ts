@@ -1,4 +1,6 @@
 import type { AuditBatch, Use } from '@/domain/history/audit-batch';
+import { succeeded } from '@/domain/history/audit-records';
+import { ACCESS_KINDS } from '@/domain/rbac/kinds';
 import { isPathRequest } from '@/domain/rbac/rules';
 import { ensureCluster } from '../clusters';
 import type { Write } from '../store';
@@ -17,8 +19,15 @@ export async function addAuditBatch(write: Write, cluster: string, batch: AuditB
   await addRefusals(write, cluster, batch.refusals);
   await addUses(write, cluster, batch);
   await addGroups(write, cluster, batch.groups);
-  const held = { events: true, uses: batch.usage, reads: batch.uses.some(isRead) };
-  for (const holds of ['events', 'uses', 'reads'] as const) {
+  const made = batch.writes.filter((each) => succeeded(each) && ACCESS_KINDS.includes(each.kind));
+  const held = {
+    events: true,
+    uses: batch.usage,
+    reads: batch.uses.some(isRead),
+    bodies: made.some(({ hasBodies }) => hasBodies),
+    'no-bodies': made.some(({ hasBodies }) => !hasBodies),
+  };
+  for (const holds of Object.keys(held) as (keyof typeof held)[]) {
     if (held[holds] && (await addAuditCoverage(write, cluster, holds, batch.covered))) write.log.version++;
   }
 }

@@ -49,6 +49,8 @@ export async function readAuditWindows(db: Database): Promise<Map<string, AuditW
       tallied,
       hasUsage: tallied.length > 0,
       hasReads: holding('reads').length > 0,
+      hasBodies: holding('bodies').length > 0,
+      lacksBodies: holding('no-bodies').length > 0,
     });
   }
   return windows;

@@ -48,8 +48,8 @@ export interface AuditUseRow {
 
 export interface AuditCoverageRow {
   cluster: string;
-  /** events: the log has lines. uses: they were tallied. reads: the tallies include reads. */
-  holds: 'events' | 'uses' | 'reads';
+  /** events: the log has lines. uses: they were tallied. reads: the tallies include reads. The last two: of RBAC writes. */
+  holds: 'events' | 'uses' | 'reads' | 'bodies' | 'no-bodies';
   since: number;
   until: number;
 }

@@ -1,0 +1,35 @@
+import { readFileSync } from 'node:fs';
+import { onTestFinished } from 'vitest';
+import { QUESTIONS } from '@/domain/questions/catalog';
+import { FULL_SIGHT } from '@/domain/rbac/sight';
+import { Viewpoint } from '@/server/access/viewpoint';
+import { EvidenceReader } from '@/server/intake/evidence-reader';
+import { settleImport, storeSink } from '@/server/intake/import-evidence';
+import { IN_MEMORY } from '@/server/store/sqlite';
+import { Store } from '@/server/store/store';
+import { Tail } from '@/server/store/tail';
+import { ask } from './catalog';
+
+/** Imports each group of files in turn: a path under demo/incidents, or `{text}`. Returns a way to ask about them. */
+export async function importedInto(store: Store, ...imports) {
+  for (const files of imports) {
+    const reader = new EvidenceReader({ usage: true }, storeSink(store, 'files'));
+    for (const file of [files].flat()) {
+      async function* bytes() {
+        yield file.text ? Buffer.from(file.text) : readFileSync(`demo/incidents/${file}`);
+      }
+      await reader.read({ name: file.text ? 'text' : file, found: false, bytes: bytes() }, 0);
+    }
+    await settleImport(store, 'files', await reader.finish());
+  }
+  const tail = await Tail.start(store);
+  onTestFinished(() => tail.stop());
+
+  return async (name: string, query = {}, sight = FULL_SIGHT) => {
+    const question = QUESTIONS.find((each) => each.name === name);
+    const viewpoint = await Viewpoint.of({ name: 'test', sightOf: async () => sight }, { tail, clients: new Map() });
+    return question.answer.parse(await ask(viewpoint, question, query));
+  };
+}
+
+export const imported = async (...imports) => importedInto(await Store.open(IN_MEMORY), ...imports);
