@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import { sql } from 'kysely';
 import { chunks } from '@/domain/collections';
 import type { NewRevision } from '@/domain/history/revision';
 import { ALL_KINDS, OPENSHIFT_KINDS } from '@/domain/rbac/kinds';
@@ -55,6 +56,10 @@ export async function writeLongHistory(file: string, bindings: number, revisions
   };
 
   const store = await Store.open(file);
+  // Only for filling it: sixty days of random writes in minutes would otherwise wait on the disk.
+  await sql`pragma journal_mode = off`.execute(store.db);
+  await sql`pragma synchronous = off`.execute(store.db);
+  await sql`pragma cache_size = -1000000`.execute(store.db);
   const append = async (batch: NewRevision[]) => {
     await store.write((write) => appendRevisions(write, CLUSTER, batch));
     await setImmediate();
