@@ -34,7 +34,7 @@ export const reachOf = ({ kind, namespace }: ObjectRef) =>
   kind === 'ClusterRole' || kind === 'Group' ? undefined : namespace ? [namespace] : [];
 
 /** The two states to compare, and the aggregated roles that the controller will rewrite in consequence. */
-function statesAround(snapshot: Snapshot, { ref, before, after }: Transition) {
+export function statesAround(snapshot: Snapshot, { ref, before, after }: Transition) {
   const sides = [before, after].map((object) => ({ object, state: snapshot.with([{ ref, object }]) }));
   const aggregateNames = unique(
     sides.flatMap(({ object, state }) =>

@@ -5,11 +5,15 @@ import { clustersQuestion } from './clusters';
 import { compareQuestion } from './compare';
 import { completionsQuestion } from './completions';
 import { explainQuestion, refusalsQuestion } from './explain';
+import { graphQuestion } from './graph';
 import { loopsQuestion } from './loops';
+import { matrixQuestion } from './matrix';
 import { objectQuestion } from './object';
 import { objectsQuestion } from './objects';
 import { overviewQuestion } from './overview';
+import { risksQuestion } from './risks';
 import { subjectQuestion } from './subject';
+import { usageQuestion } from './usage';
 import { whoCanQuestion } from './who-can';
 
 /** Every question, in the order that --help lists them. */
@@ -25,6 +29,10 @@ export const QUESTIONS = [
   loopsQuestion,
   objectQuestion,
   objectsQuestion,
+  risksQuestion,
+  usageQuestion,
+  matrixQuestion,
+  graphQuestion,
   overviewQuestion,
   clustersQuestion,
   completionsQuestion,

@@ -1,13 +1,15 @@
 import * as z from 'zod';
 import { describeRef } from '../rbac/objects';
 import { RISK_TYPES, SEVERITIES } from '../review/risks/finding';
-import { anyOf } from '../wording';
-import { revisionShape } from './change';
+import { anyOf, count } from '../wording';
+import { type RevisionItem, revisionShape } from './change';
 import * as p from './parameters';
 import { pathShape } from './path';
 import { defineQuestion } from './question';
 import { riskShape } from './risk';
 import { listShape, moment, refShape } from './shapes';
+
+const describeSince = ({ at, baseline, notBefore }: RevisionItem) => (baseline || notBefore ? `${at} or earlier` : at);
 
 export const risksQuestion = defineQuestion({
   name: 'risks',
@@ -42,6 +44,16 @@ export const risksQuestion = defineQuestion({
       builtIn: z.number().describe('How many findings are unchanged platform defaults, listed or not.'),
     },
   ),
+  report: ({ items, builtIn }) => [
+    ...items.flatMap(({ severity, summary, reason, remedy, introduced }) => {
+      const writer = introduced?.actor?.user ?? introduced?.manager;
+      const how =
+        introduced && `${describeRef(introduced.object)} ${introduced.baseline ? 'last written' : introduced.type}`;
+      const since = introduced ? [`  Since: ${describeSince(introduced)}, ${how}${writer ? ` by ${writer}` : ''}`] : [];
+      return [`${severity.toUpperCase()}: ${summary}`, `  ${reason}`, ...since, `  Remedy: ${remedy}`, ''];
+    }),
+    `Unchanged platform defaults: ${count(builtIn, 'finding')}, listed with --defaults.`,
+  ],
   table: ({ items }) => ({
     columns: ['Severity', 'Type', 'Finding', 'Object', 'Since', 'By', 'Reason', 'Remedy'],
     rows: items.map(({ severity, type, summary, object, introduced, reason, remedy }) => [
@@ -49,7 +61,7 @@ export const risksQuestion = defineQuestion({
       type,
       summary,
       describeRef(object),
-      introduced && (introduced.baseline ? `${introduced.at} or earlier` : introduced.at),
+      introduced && describeSince(introduced),
       introduced?.actor?.user ?? introduced?.manager,
       reason,
       remedy,

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { describeRef } from '../rbac/objects';
+import { allOf, count } from '../wording';
 import { objectParameter } from './object-parameter';
 import * as p from './parameters';
 import { defineQuestion } from './question';
@@ -44,6 +45,9 @@ const bindingUseShape = z.object({
 export type UsedItem = z.output<typeof usedShape>;
 export type BindingUseItem = z.output<typeof bindingUseShape>;
 
+const describeUsed = ({ verb, resource, names, namespace }: UsedItem) =>
+  [verb, resource, names && `named ${allOf(names, 3)}`, namespace && `in ${namespace}`].filter(Boolean).join(' ');
+
 export const usageQuestion = defineQuestion({
   name: 'usage',
   title: 'Usage',
@@ -58,11 +62,15 @@ export const usageQuestion = defineQuestion({
     since: p.since,
     until: p.until,
     at: p.at.describe('The time at which to take the bindings. Absent: now.'),
-    'any-name': p.flag('Leave resourceNames out of the minimal roles.'),
+    anyName: p.flag('Leave resourceNames out of the minimal roles.'),
     ...p.paging,
   }),
   positional: ['subject'],
-  examples: ['ServiceAccount/reports/exporter --since now-30d', '--binding RoleBinding/prod/viewers'],
+  examples: [
+    'ServiceAccount/reports/exporter --since now-30d',
+    'ServiceAccount/reports/exporter -o yaml > minimal.yaml',
+    '--binding RoleBinding/prod/viewers',
+  ],
   answer: listShape(usedShape, {
     ...moment,
     subject: subjectShape.optional(),
@@ -81,6 +89,22 @@ export const usageQuestion = defineQuestion({
     bindingCount: z.number(),
     minimal: z.string().optional().describe('Roles and bindings, as YAML, that allow the recorded requests.'),
   }),
+  formats: { yaml: { write: ({ minimal = '' }) => minimal } },
+  report: ({ window, items, bindings, minimal }) => [
+    ...(window ? [`Observed from ${window.since} to ${window.until}.`, '', 'Used:'] : []),
+    ...items.map(
+      (item) => `  ${describeUsed(item)}: ${count(item.count, 'request')} by ${item.user}, last at ${item.last}`,
+    ),
+    ...(window ? [''] : []),
+    'Held:',
+    ...bindings
+      .filter(({ builtIn }) => !builtIn)
+      .flatMap(({ binding, role, verdict, breaks }) => [
+        `  ${describeRef(binding)} → ${describeRef(role)}: ${verdict}`,
+        ...breaks.map((item) => `    without it: ${item.user} cannot ${describeUsed(item)}`),
+      ]),
+    ...(minimal ? ['', 'For roles that allow just this, add -o yaml.'] : []),
+  ],
   table: ({ items }) => ({
     columns: ['User', 'Namespace', 'Verb', 'Resource', 'Names', 'Requests', 'Last', 'Allowed by'],
     rows: items.map(({ user, namespace, verb, resource, names, count, last, bindings }) => [

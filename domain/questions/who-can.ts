@@ -1,9 +1,24 @@
 import * as z from 'zod';
 import { unique } from '../collections';
 import { describeRef } from '../rbac/objects';
+import { describeSteps } from '../review/escalation/step';
 import * as p from './parameters';
+import { pathShape } from './path';
 import { defineQuestion } from './question';
-import { grantShape, listShape, moment, permissionShape, subjectShape, unresolvedShape } from './shapes';
+import { grantShape, listShape, moment, permissionShape, subjectShape, timestamp, unresolvedShape } from './shapes';
+
+const didShape = z
+  .object({
+    subject: subjectShape.describe('Whose permission was used.'),
+    impersonator: z.string().optional().describe('The real caller, when the request was not the subject’s own.'),
+    verbs: z.array(z.string()),
+    count: z.number(),
+    first: timestamp,
+    last: timestamp,
+  })
+  .meta({ id: 'Did', description: 'Authorized requests of the asked kind, from the audit log.' });
+
+export type Did = z.output<typeof didShape>;
 
 export const whoCanQuestion = defineQuestion({
   name: 'who-can',
@@ -15,15 +30,29 @@ export const whoCanQuestion = defineQuestion({
     resource: p.resource,
     name: p.resourceName,
     namespace: p.namespace,
+    indirect: p.flag('Add those who can obtain the permission, each with a shortest path.'),
     at: p.at,
+    since: p.since.describe('Count use of the permission from this time. Absent: from the start of the audit log.'),
+    until: p.until.describe('Count use of the permission up to this time. Absent: to the end of the audit log.'),
     ...p.paging,
   }),
   positional: ['verb', 'resource', 'name'],
-  examples: ['create pods/binding -n registry', 'get,list secrets -A --at now-8h', 'get /metrics'],
+  examples: [
+    'create pods/binding -n registry',
+    'get,list secrets -A --at now-8h',
+    'get secrets db -n prod --indirect',
+    'get /metrics',
+  ],
   answer: listShape(
     z.object({
       subject: subjectShape,
-      grants: z.array(grantShape).describe('Empty only for system:masters, which needs no binding.'),
+      grants: z
+        .array(grantShape)
+        .describe('Empty only for system:masters, which needs no binding. With a path: the grants that open it.'),
+      path: pathShape
+        .optional()
+        .describe('With indirect, for one who does not hold the permission. These follow the holders.'),
+      lastUsed: timestamp.optional().describe('The subject’s own last such request in the audit log.'),
       onlyNames: z.array(z.string()).optional().describe('Held only for objects with these names.'),
       verbs: z.array(z.string()).describe('Which of the asked verbs the subject holds.'),
       members: z.array(subjectShape).optional().describe('The members of an OpenShift Group.'),
@@ -33,20 +62,27 @@ export const whoCanQuestion = defineQuestion({
       ...moment,
       permission: permissionShape,
       builtIn: z.number().describe('How many of the total are built in.'),
+      indirect: z.number().optional().describe('How many of the total have a path.'),
+      did: z
+        .object({ since: timestamp, until: timestamp, items: z.array(didShape), total: z.number() })
+        .optional()
+        .describe('Who made such requests, listed above or not: the latest 100. Absent where no audit log would tell.'),
       unresolved: z.array(unresolvedShape).describe('The first 100.'),
     },
   ),
   table: ({ items }) => ({
-    columns: ['Kind', 'Namespace', 'Name', 'Verbs', 'Only names', 'Through'],
-    rows: items.map(({ subject, verbs, onlyNames, grants }) => [
+    columns: ['Kind', 'Namespace', 'Name', 'Verbs', 'Only names', 'Last did', 'Through', 'Indirectly'],
+    rows: items.map(({ subject, verbs, onlyNames, lastUsed, grants, path }) => [
       subject.kind,
       subject.namespace,
       subject.name,
       verbs.join(','),
       onlyNames?.join(','),
+      lastUsed,
       unique(
         grants.map(({ via, binding, role }) => [via ?? [], binding, role].flat().map(describeRef).join(' → ')),
       ).join('; ') || 'the API server itself',
+      path && describeSteps(path.steps),
     ]),
   }),
 });

@@ -6,12 +6,16 @@ import { clustersQuestion } from '@/domain/questions/clusters';
 import { compareQuestion } from '@/domain/questions/compare';
 import { completionsQuestion } from '@/domain/questions/completions';
 import { explainQuestion, refusalsQuestion } from '@/domain/questions/explain';
+import { graphQuestion } from '@/domain/questions/graph';
 import { loopsQuestion } from '@/domain/questions/loops';
+import { matrixQuestion } from '@/domain/questions/matrix';
 import { objectQuestion } from '@/domain/questions/object';
 import { objectsQuestion } from '@/domain/questions/objects';
 import { overviewQuestion } from '@/domain/questions/overview';
 import { parseQuery, type Query, type Question } from '@/domain/questions/question';
+import { risksQuestion } from '@/domain/questions/risks';
 import { subjectQuestion } from '@/domain/questions/subject';
+import { usageQuestion } from '@/domain/questions/usage';
 import { whoCanQuestion } from '@/domain/questions/who-can';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { answerCan } from './can';
@@ -26,6 +30,10 @@ import { answerLoops } from './loops';
 import { answerObject } from './object';
 import { answerObjects } from './objects';
 import { answerOverview } from './overview';
+import { answerGraph } from './review/graph';
+import { answerMatrix } from './review/matrix';
+import { answerRisks } from './review/risks';
+import { answerUsage } from './review/usage';
 import { answerSubject } from './subject';
 import { answerWhoCan } from './who-can';
 
@@ -50,6 +58,10 @@ const ANSWERS = new Map<string, (viewpoint: Viewpoint, query: Query) => Promise<
   pair(loopsQuestion, answerLoops),
   pair(objectQuestion, answerObject),
   pair(objectsQuestion, answerObjects),
+  pair(risksQuestion, answerRisks),
+  pair(usageQuestion, answerUsage),
+  pair(matrixQuestion, answerMatrix),
+  pair(graphQuestion, answerGraph),
   pair(overviewQuestion, answerOverview),
   pair(clustersQuestion, answerClusters),
   pair(completionsQuestion, answerCompletions),

@@ -5,16 +5,23 @@ import type { whoCanQuestion } from '@/domain/questions/who-can';
 import { compareSubjects, type Holder, whoCan } from '@/domain/rbac/authorizer';
 import { grantKey } from '@/domain/rbac/grants';
 import type { Permission } from '@/domain/rbac/permission';
-import type { Snapshot } from '@/domain/rbac/snapshot';
+import { ANY_NAMESPACE, type Snapshot } from '@/domain/rbac/snapshot';
 import { isBuiltInSubject, subjectKey } from '@/domain/rbac/subjects';
+import type { Path } from '@/domain/review/escalation/paths';
 import { count } from '@/domain/wording';
 import type { Viewpoint } from '@/server/access/viewpoint';
+import { windowOf } from './changes';
 import { reportUnresolved, withSources } from './grants';
 import { canOrCould, isPartlyBlind, momentFields, sentenceAt } from './moment';
 import { pageOf } from './paging';
 import { askedPermission } from './permission';
+import { indirectHolders } from './review/indirect';
+import { pathItem } from './review/path-items';
+import { whoDid, withDoers } from './review/who-did';
 
-type VerbHolder = Holder & { verbs: string[] };
+export type VerbHolder = Holder & { verbs: string[]; path?: Path };
+
+const MOST_DOERS = 100;
 
 function mergeVerbs(holdings: VerbHolder[]): VerbHolder {
   const unlimited = holdings.filter(({ onlyNames }) => !onlyNames);
@@ -49,33 +56,56 @@ export async function answerWhoCan(
   parameters: ParametersOf<typeof whoCanQuestion>,
 ): Promise<AnswerOf<typeof whoCanQuestion>> {
   const view = await viewpoint.cluster(parameters.cluster);
-  const { permission, moment, notes } = await askedPermission(view, parameters);
+  const { permission, notes, ...asked } = await askedPermission(view, parameters);
+  // A path can pass through any namespace.
+  const moment = parameters.indirect ? await view.moment(parameters.at, ANY_NAMESPACE) : asked.moment;
   const { snapshot } = moment;
   const found = moment.isRecorded ? holdersOf(snapshot, permission) : { holders: [], unresolved: [] };
-  const byOrigin = groupBy(found.holders, ({ subject }) => isBuiltInSubject(subject));
+  const indirect =
+    parameters.indirect && moment.isRecorded
+      ? await indirectHolders(view, moment, permission, found.holders)
+      : undefined;
+  const { did, ...use } = await whoDid(
+    view,
+    permission,
+    windowOf({ since: parameters.since, until: parameters.until }),
+  );
+  const lastUsed = new Map(
+    did?.items.flatMap((each) => (each.impersonator ? [] : [[subjectKey(each.subject), each.last]])),
+  );
+  const byOrigin = groupBy(indirect?.holders ?? found.holders, ({ subject }) => isBuiltInSubject(subject));
   const builtIn = byOrigin.get(true) ?? [];
   const page = pageOf([...(byOrigin.get(false) ?? []), ...builtIn], parameters);
   const missing = reportUnresolved(found.unresolved, moment.limits.length === 0);
 
   const limited = found.holders.filter(({ onlyNames }) => onlyNames).length;
+  const builtInHolders = found.holders.filter(({ subject }) => isBuiltInSubject(subject)).length;
   const asides = [
-    builtIn.length > 0 && `${builtIn.length} built in`,
+    builtInHolders > 0 && `${builtInHolders} built in`,
     limited > 0 && `${limited} only for certain names`,
   ].filter(Boolean);
-  const subjects = `${isPartlyBlind(moment) ? 'at least ' : ''}${count(page.total, 'subject')}${asides.length > 0 ? ` (${asides.join(', ')})` : ''}`;
+  const subjects = `${isPartlyBlind(moment) ? 'at least ' : ''}${count(found.holders.length, 'subject')}${asides.length > 0 ? ` (${asides.join(', ')})` : ''}`;
+  const others = indirect
+    ? `, and ${indirect.count > 0 ? count(indirect.count, 'other') : 'no other'} ${canOrCould(moment)} obtain it`
+    : '';
+  const sentence = sentenceAt(moment, `${subjects} ${canOrCould(moment)} ${permission.describe()}${others}`);
   return {
-    summary: sentenceAt(moment, `${subjects} ${canOrCould(moment)} ${permission.describe()}`),
-    evidence: toEvidence(moment.limits, [...notes, ...missing.notes]),
+    summary: withDoers(sentence, did?.items ?? []),
+    evidence: toEvidence(moment.limits, [...notes, ...missing.notes, ...use.notes]),
     ...page,
     items: page.items.map((holder) => ({
       ...holder,
       grants: holder.grants.map((grant) => withSources(snapshot, grant)),
+      path: holder.path && pathItem(snapshot, holder.path),
+      lastUsed: lastUsed.get(subjectKey(holder.subject)),
       members: holder.subject.kind === 'Group' ? snapshot.membersOf(holder.subject.name) : undefined,
       builtIn: isBuiltInSubject(holder.subject),
     })),
     ...momentFields(view, moment),
     permission: permission.fields,
     builtIn: builtIn.length,
+    indirect: indirect?.count,
+    did: did && { ...did, items: did.items.slice(0, MOST_DOERS), total: did.items.length },
     unresolved: missing.unresolved,
   };
 }

@@ -53,7 +53,7 @@ function byWritingSpec(actor: Actor, openShift: boolean): PodControl | undefined
   if (!edit) return undefined;
   const describe = ({ pod, where }: Purpose) => ({
     action: `edits ${someOf(nounOf(edit), edit)} ${where} so that it ${pod}`,
-    assumes: `that ${nounOf(edit)} exists, ${ADMITTED}`,
+    assumes: `the ${nounOf(edit)} exists, ${ADMITTED}`,
   });
   return { type: 'workload', permits: [edit], choosesSpec: true, describe };
 }

@@ -12,6 +12,7 @@ import {
   subjectKey,
   UNAUTHENTICATED,
 } from '../../rbac/subjects';
+import { accountsNamespaceOf } from '../accounts';
 import type { Work } from '../work';
 import { isOpenShift, type World } from '../world';
 import type { Actor } from './actor';
@@ -128,9 +129,7 @@ class Search {
       }));
       this.#frontier.offer(member, steps, path.rest ?? path.prize);
     }
-    const home = subject.name.startsWith(`${SERVICE_ACCOUNTS}:`)
-      ? [subject.name.slice(SERVICE_ACCOUNTS.length + 1)]
-      : [];
+    const home = [accountsNamespaceOf(subject) || []].flat();
     for (const namespace of subject.name === SERVICE_ACCOUNTS ? this.#cast.namespaces() : home) {
       const named = [
         ...(yield* this.#index(namespace, 'account')).keys(),

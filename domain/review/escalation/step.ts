@@ -45,10 +45,10 @@ export interface Step {
 }
 
 /** "it creates a pod in prod that runs as ServiceAccount prod/ci, which then binds …" */
-export const describeSteps = (steps: readonly Pick<Step, 'action' | 'becomes' | 'subject'>[]) =>
+export const describeSteps = (steps: readonly Pick<Step, 'action' | 'assumes' | 'becomes' | 'subject'>[]) =>
   steps
-    .map(({ action, subject }, index) => {
-      if (index === 0) return `it ${action}`;
-      return steps[index - 1]?.becomes ? `; as ${describeRef(subject)} it ${action}` : `; then it ${action}`;
+    .map(({ action, subject, assumes }, index) => {
+      const lead = index === 0 ? '' : steps[index - 1]?.becomes ? `; as ${describeRef(subject)} ` : '; then ';
+      return `${lead}it ${action}${assumes ? ` (assuming that ${assumes})` : ''}`;
     })
     .join('');

@@ -79,7 +79,7 @@ function byReadingToken(actor: Actor): Takeover[] {
       (secret: string): Words =>
       (target) => ({
         action: `reads the token of ${target} from ${secret}`,
-        assumes: 'such a Secret exists; Kubernetes stopped making them unasked in 1.24',
+        assumes: 'the account has a token Secret, as every account did before Kubernetes 1.24',
       });
     if (isForEveryName(permit)) return [takeover(actor, 'token-secret', [permit], words('a Secret'))];
     return (permit.rule.resourceNames ?? []).flatMap((secret) => {

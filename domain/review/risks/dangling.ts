@@ -1,21 +1,19 @@
 import { type Binding, describeRef, objectRef, refOf, roleRefOf } from '../../rbac/objects';
-import { SERVICE_ACCOUNTS, type Subject, subjectsOf } from '../../rbac/subjects';
+import { type Subject, subjectsOf } from '../../rbac/subjects';
+import { accountsNamespaceOf } from '../accounts';
 import { classOf } from '../escalation/takeovers';
 import { lacks } from '../world';
 import { gives, isAbsent } from './conditions';
 import type { Finding } from './finding';
 import type { Survey } from './survey';
 
-const ACCOUNTS_OF = `${SERVICE_ACCOUNTS}:`;
-
 function missingPartOf(survey: Survey, subject: Subject) {
-  const { kind, name } = subject;
-  const home = kind === 'Group' && name.startsWith(ACCOUNTS_OF) ? name.slice(ACCOUNTS_OF.length) : subject.namespace;
+  const home = accountsNamespaceOf(subject);
   if (!home) return undefined;
   const namespace = objectRef('Namespace', home);
   if (lacks(survey, namespace)) return { type: 'missing-namespace', missing: namespace } as const;
   if (classOf(survey, subject) !== 'missing-account') return undefined;
-  return { type: 'missing-service-account', missing: objectRef('ServiceAccount', name, home) } as const;
+  return { type: 'missing-service-account', missing: objectRef('ServiceAccount', subject.name, home) } as const;
 }
 
 /** A binding outlives what it names, and applies to whatever next takes the name. */

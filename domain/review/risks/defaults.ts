@@ -1,4 +1,3 @@
-import { getOrAdd } from '../../collections';
 import { nestedSourcesOf } from '../../rbac/aggregation';
 import { uncoveredAtoms, uncoveredRules } from '../../rbac/coverage';
 import type { Grant } from '../../rbac/grants';
@@ -30,14 +29,18 @@ const catalog: Catalog = recorded;
 export const isKubernetesName = (object: KubeObject) =>
   refKey(refOf(object)) in (isRole(object) ? catalog.roles : catalog.bindings);
 
+/** On Kubernetes this depends on the role alone, so it is worked out once for all snapshots. */
+const addedToCatalog = new WeakMap<Role, PolicyRule[]>();
+
 /** Tells what the platform shipped from what was made or changed since. A name or a label proves nothing. */
 export class Defaults {
   readonly #isOpenShift: boolean;
   readonly #shippedRules = new Map<Role, readonly PolicyRule[] | undefined>();
-  readonly #addedRules = new Map<Role, PolicyRule[]>();
+  readonly #addedRules: WeakMap<Role, PolicyRule[]>;
 
   constructor(private readonly world: World) {
     this.#isOpenShift = isOpenShift(world);
+    this.#addedRules = this.#isOpenShift ? new WeakMap() : addedToCatalog;
   }
 
   /** Taken as OpenShift's on the word of its own metadata, since there is no content to compare it with. */
@@ -68,7 +71,10 @@ export class Defaults {
   /** What a default role allows beyond what it was shipped with. */
   addedRules(role: Role): PolicyRule[] {
     const shipped = this.#rulesShippedIn(role);
-    return shipped ? getOrAdd(this.#addedRules, role, () => uncoveredRules(shipped, role.rules ?? [])) : [];
+    if (!shipped) return [];
+    const added = this.#addedRules.get(role) ?? uncoveredRules(shipped, role.rules ?? []);
+    this.#addedRules.set(role, added);
+    return added;
   }
 
   isDefaultRule(role: Role, rule: PolicyRule): boolean {

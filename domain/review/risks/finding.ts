@@ -45,5 +45,10 @@ export interface Finding {
 export const findingId = ({ type, object, subject }: Finding) =>
   [type, type === 'escalation' ? [] : refKey(object), subject ? subjectKey(subject) : []].flat().join(':');
 
+export const riskOf = (finding: Finding, { summary, reason, remedy }: ReturnType<Finding['explain']>) => {
+  const { type, severity, object, subject, role } = finding;
+  return { id: findingId(finding), type, severity, summary, reason, remedy, object, subject, role };
+};
+
 export const isAtLeast = (severity: Severity, least: Severity) =>
   SEVERITIES.indexOf(severity) <= SEVERITIES.indexOf(least);

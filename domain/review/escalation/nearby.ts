@@ -1,0 +1,72 @@
+import { getOrAdd } from '../../collections';
+import { type Binding, isBinding, isRole, type KubeObject, refOf } from '../../rbac/objects';
+import type { Scope } from '../../rbac/scope';
+import type { Snapshot } from '../../rbac/snapshot';
+import { SERVICE_ACCOUNTS, subjectsOf } from '../../rbac/subjects';
+import { accountsNamespaceOf } from '../accounts';
+import { enablesAStep } from './abilities';
+
+const MOST_NAMESPACES = 25;
+/** Stands for every namespace as a home, and for the cluster scope as a place. */
+const EVERYWHERE = '';
+
+const homesOf = (binding: Binding) =>
+  subjectsOf(binding).flatMap((subject) =>
+    subject.kind === 'Group' && subject.name === SERVICE_ACCOUNTS ? EVERYWHERE : (accountsNamespaceOf(subject) ?? []),
+  );
+
+const guestsByScope = new WeakMap<Scope, { home: string; binding: Binding }[]>();
+
+/** The bindings of a scope that name another namespace's service accounts. */
+function guestsIn(scope: Scope) {
+  const guests =
+    guestsByScope.get(scope) ??
+    scope
+      .bindings()
+      .flatMap((binding) => homesOf(binding).map((home) => ({ home, binding })))
+      .filter(({ home, binding }) => home !== binding.metadata.namespace);
+  guestsByScope.set(scope, guests);
+  return guests;
+}
+
+const placesBySnapshot = new WeakMap<Snapshot, Map<string, Set<string>>>();
+
+/** For each namespace, where its accounts hold a role that could make a step. */
+function placesByHome(snapshot: Snapshot) {
+  const known = placesBySnapshot.get(snapshot);
+  if (known) return known;
+  const places = new Map<string, Set<string>>();
+  for (const place of [EVERYWHERE, ...snapshot.namespaces()]) {
+    for (const { home, binding } of guestsIn(snapshot.scope(place))) {
+      if (enablesAStep(snapshot.roleOf(binding)?.rules ?? [])) getOrAdd(places, home, () => new Set()).add(place);
+    }
+  }
+  placesBySnapshot.set(snapshot, places);
+  return places;
+}
+
+/** Everywhere that control of these namespaces' accounts could lead, nearest first. */
+function* reachFrom(snapshot: Snapshot, starts: Iterable<string>): Generator<string> {
+  const places = placesByHome(snapshot);
+  const reached = new Set([...starts, ...(places.get(EVERYWHERE) ?? [])]);
+  for (const namespace of reached) {
+    yield namespace;
+    for (const next of places.get(namespace) ?? []) reached.add(next);
+  }
+}
+
+/** False where no account of the namespace can come by any cluster-wide power, so that no search is needed. */
+export const leadsOutOf = (snapshot: Snapshot, namespace: string) =>
+  [...reachFrom(snapshot, [namespace])].includes(EVERYWHERE);
+
+/** The namespaces through which a path that the object opens is likeliest to run. Undefined: there are few, take all. */
+export function nearbyNamespaces(snapshot: Snapshot, object: KubeObject): string[] | undefined {
+  if (snapshot.namespaces().length <= MOST_NAMESPACES) return undefined;
+  const bindings = isBinding(object) ? [object] : isRole(object) ? snapshot.bindingsTo(refOf(object)) : [];
+  const starts = [object, ...bindings].map(({ metadata }) => metadata.namespace ?? EVERYWHERE);
+  const nearby: string[] = [];
+  for (const namespace of reachFrom(snapshot, [...starts, ...bindings.flatMap(homesOf)])) {
+    if (namespace !== EVERYWHERE && nearby.push(namespace) === MOST_NAMESPACES) break;
+  }
+  return nearby;
+}

@@ -1,0 +1,64 @@
+import { RBAC_GROUP } from '../../rbac/kinds';
+import { describeRef, type ObjectRef } from '../../rbac/objects';
+import { isPathRequest } from '../../rbac/rules';
+import type { Subject } from '../../rbac/subjects';
+import { allOf, count, plural } from '../../wording';
+import type { BindingUse } from './binding-use';
+import { isAllowed, type Use, type UsedPermission } from './uses';
+
+type Window = { observedSeconds: number } | undefined;
+
+const UNITS = [
+  ['day', 86_400],
+  ['hour', 3600],
+  ['minute', 60],
+] as const;
+
+/** "in 3 days of audit log" */
+function during({ observedSeconds }: NonNullable<Window>): string {
+  const [unit, size] = UNITS.find(([, seconds]) => observedSeconds >= 2 * seconds) ?? ['second', 1];
+  return `in ${count(Math.max(1, Math.round(observedSeconds / size)), unit)} of audit log`;
+}
+
+/** `used` and `bindings` leave out what everyone is given. */
+export function describeSubjectUse(
+  subject: Subject,
+  used: readonly UsedPermission[],
+  bindings: readonly BindingUse[],
+  window: Window,
+) {
+  const roles = [...new Set(bindings.map(({ role }) => role.name))];
+  const holds = `${describeRef(subject)} holds ${roles.length > 0 ? allOf(roles, 3) : 'no role of its own'}`;
+  if (!window) return `${holds}; what it uses is not known`;
+  const distinct = new Set(used.map(({ verb, resource, namespace }) => `${verb} ${resource} ${namespace}`));
+  const isBlind = distinct.size === 0 && bindings.some(({ verdict }) => verdict === 'unknown');
+  return isBlind
+    ? `${holds}; no use shows ${during(window)}, but not every use would`
+    : `${holds}, and used ${distinct.size > 0 ? count(distinct.size, 'permission') : 'none of it'} ${during(window)}`;
+}
+
+export function describeBindingUse(binding: ObjectRef, use: BindingUse | undefined, window: Window) {
+  const removing = `removing ${describeRef(binding)}`;
+  if (!use) return `${describeRef(binding)} gives no known rule`;
+  if (!window) return `what ${removing} would break is not known`;
+  const users = new Set(use.breaks.map(({ user }) => user));
+  if (users.size > 0) {
+    return `${removing} would break ${count(use.breaks.length, 'permission')} that ${count(users.size, 'user')} used ${during(window)}`;
+  }
+  return `${removing} would break no request seen ${during(window)}${use.verdict === 'unknown' ? ', but not every use of it would show' : ''}`;
+}
+
+const writesRbac = ({ request }: Use) =>
+  !isPathRequest(request) && request.group === RBAC_GROUP && ['create', 'update', 'patch'].includes(request.verb);
+
+export function cautionsOn(uses: readonly Use[], impersonated: number): string[] {
+  const refused = uses.filter((use) => !isAllowed(use)).reduce((sum, use) => sum + use.count, 0);
+  return [
+    impersonated > 0 &&
+      `${count(impersonated, 'request')} that someone else made by impersonation ${plural(impersonated, 'is', 'are')} not counted.`,
+    refused > 0 &&
+      `No known binding allows ${count(refused, 'recorded request')}: the binding has gone, or another authorizer allowed ${plural(refused, 'it', 'them')}.`,
+    uses.some(writesRbac) &&
+      'It writes roles or bindings, for which it must hold the rules that it grants, or bind or escalate. The log does not show that need.',
+  ].filter((note) => note !== false);
+}

@@ -1,0 +1,117 @@
+import { unique } from '@/domain/collections';
+import { toEvidence } from '@/domain/history/evidence';
+import { badParameter } from '@/domain/problem';
+import type { graphQuestion } from '@/domain/questions/graph';
+import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
+import { nestedSourcesOf } from '@/domain/rbac/aggregation';
+import { describeRef, isBinding, type ObjectRef, type Role, refKey, refOf } from '@/domain/rbac/objects';
+import { ruleAllowsSomeName } from '@/domain/rbac/rules';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import { type Subject, subjectKey } from '@/domain/rbac/subjects';
+import {
+  aggregatesOver,
+  type Chain,
+  chainsOfHolders,
+  chainsOfIdentity,
+  chainsOfRoles,
+} from '@/domain/review/graph/chains';
+import { drawGraph, type GraphOptions } from '@/domain/review/graph/graph';
+import { Defaults } from '@/domain/review/risks/defaults';
+import { count } from '@/domain/wording';
+import type { ClusterView, Moment } from '@/server/access/cluster-view';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { askedIdentity } from '../identity';
+import { canOrCould, momentFields, sentenceAt } from '../moment';
+import { askedPermission, missingNamespaceNotes } from '../permission';
+import { holdersOf } from '../who-can';
+import { worldOf } from './world';
+
+type Parameters = ParametersOf<typeof graphQuestion>;
+
+interface Focus {
+  moment: Moment;
+  chains: Chain[];
+  finding: string;
+  notes: string[];
+  showsSource?: GraphOptions['showsSource'];
+}
+
+const rolesOf = (chains: readonly Chain[]) => count(unique(chains.map(({ role }) => refKey(role))).length, 'role');
+
+async function onSubject(view: ClusterView, subject: Subject, { at, groups, namespace }: Parameters): Promise<Focus> {
+  const moment = await view.moment(at, namespace ?? ANY_NAMESPACE);
+  const { identity, notes } = await askedIdentity(view, moment, subject, groups);
+  const chains = chainsOfIdentity(moment.snapshot, identity, namespace);
+  const finding = `${describeRef(subject)} ${moment.isPast ? 'held' : 'holds'} ${rolesOf(chains)} through ${count(chains.length, 'binding')}`;
+  return { moment, chains, finding, notes: [...notes, ...missingNamespaceNotes(moment, namespace)] };
+}
+
+async function onRole(view: ClusterView, role: ObjectRef, { at, namespace }: Parameters): Promise<Focus> {
+  const moment = await view.moment(at, role.namespace ?? namespace ?? ANY_NAMESPACE);
+  const { snapshot } = moment;
+  const above = aggregatesOver(snapshot, role);
+  const chains = chainsOfRoles(snapshot, [role, ...above], namespace);
+  const own = chains.filter((chain) => refKey(chain.role) === refKey(role)).length;
+  const subjects = unique(chains.flatMap((chain) => chain.subjects.map(subjectKey)));
+  const aggregated = chains.length > own ? `, ${chains.length - own} of them to roles that aggregate it` : '';
+  const [onTheWay, aggregates] = [[role, ...above], above].map((refs) => new Set(refs.map(refKey)));
+  return {
+    moment,
+    chains,
+    finding: `${describeRef(role)} ${moment.isPast ? 'reached' : 'reaches'} ${count(subjects.length, 'subject')} through ${count(chains.length, 'binding')}${aggregated}`,
+    notes: snapshot.get(role) || !moment.isRecorded ? [] : [`${describeRef(role)} is not among the known roles.`],
+    showsSource: (source, aggregate) => !aggregates?.has(refKey(aggregate)) || !!onTheWay?.has(refKey(refOf(source))),
+  };
+}
+
+async function onPermission(view: ClusterView, parameters: Parameters): Promise<Focus> {
+  const { verb, resource } = parameters;
+  if (!verb && !resource) throw badParameter('subject', 'give a subject, a role, or a verb and a resource.');
+  if (!verb || !resource) throw badParameter(verb ? 'resource' : 'verb', 'this parameter is required.');
+  const { permission, moment, notes } = await askedPermission(view, { ...parameters, verb, resource });
+  const holders = holdersOf(moment.snapshot, permission).holders.filter(({ grants }) => grants.length > 0);
+  const chains = chainsOfHolders(holders);
+  const bears = ({ rules }: Role) =>
+    rules?.some((rule) => permission.requests.some((each) => ruleAllowsSomeName(rule, each)));
+  return {
+    moment,
+    chains,
+    finding: `${count(holders.length, 'subject')} ${canOrCould(moment)} ${permission.describe()}, through ${count(chains.length, 'binding')} to ${rolesOf(chains)}`,
+    notes,
+    showsSource: (source) => [source, ...nestedSourcesOf(source, moment.snapshot.all('ClusterRole'))].some(bears),
+  };
+}
+
+export async function answerGraph(
+  viewpoint: Viewpoint,
+  parameters: Parameters,
+): Promise<AnswerOf<typeof graphQuestion>> {
+  const { subject, role, fan } = parameters;
+  if ([subject, role, parameters.verb ?? parameters.resource].filter(Boolean).length > 1) {
+    throw badParameter(
+      role ? 'role' : 'subject',
+      'a graph has one focus: a subject, a role, or a verb and a resource.',
+    );
+  }
+  const view = await viewpoint.cluster(parameters.cluster);
+  const focus = await (subject
+    ? onSubject(view, subject, parameters)
+    : role
+      ? onRole(view, role, parameters)
+      : onPermission(view, parameters));
+  const { moment, showsSource = () => true } = focus;
+  const defaults = new Defaults(worldOf(view, moment.snapshot));
+  const isBuiltIn = (chain: Chain) => {
+    const binding = moment.snapshot.get(chain.binding);
+    if (!binding || !isBinding(binding) || !defaults.ships(binding)) return false;
+    const bound = moment.snapshot.roleOf(binding);
+    const isWidened = bound && defaults.addedRules(bound).length > 0;
+    return !isWidened && chain.subjects.every((each) => defaults.isDefaultSubject(binding, each));
+  };
+  return {
+    summary: sentenceAt(moment, focus.finding),
+    evidence: toEvidence(moment.limits, focus.notes),
+    ...momentFields(view, moment),
+    ...drawGraph(moment.snapshot, focus.chains, { fan, subject, role, isBuiltIn, showsSource }),
+  };
+}

@@ -1,0 +1,43 @@
+import type { Permission } from '@/domain/rbac/permission';
+import { subjectKey } from '@/domain/rbac/subjects';
+import { openingGrants, type Path } from '@/domain/review/escalation/paths';
+import { findPaths } from '@/domain/review/escalation/search';
+import type { Work } from '@/domain/review/work';
+import type { ClusterView, Moment } from '@/server/access/cluster-view';
+import type { VerbHolder } from '../who-can';
+import { inSlices } from './in-slices';
+import { remembered, worldOf } from './world';
+
+/** One who holds it for some names keeps its row, and gains the path to every name. */
+function* merge(direct: readonly VerbHolder[], paths: readonly Path[]): Work<VerbHolder[]> {
+  const holders = new Map<string, VerbHolder>();
+  for (const holder of direct) {
+    holders.set(subjectKey(holder.subject), holder);
+    yield;
+  }
+  for (const path of paths) {
+    const { subject, prize } = path;
+    const holder = holders.get(subjectKey(subject)) ?? {
+      subject,
+      grants: openingGrants(path).map(({ binding, role, rule, via }) => ({ binding, role, rule, via })),
+      verbs: prize.verbs,
+      onlyNames: prize.onlyNames,
+    };
+    holders.set(subjectKey(subject), { ...holder, path });
+    yield;
+  }
+  return [...holders.values()];
+}
+
+/** The direct holders, then those with a path, shortest first. `moment` must hold every namespace. */
+export async function indirectHolders(
+  view: ClusterView,
+  moment: Moment,
+  { requests }: Permission,
+  direct: readonly VerbHolder[],
+) {
+  const world = worldOf(view, moment.snapshot, moment.isPast ? moment.at : undefined);
+  const paths = await remembered(world, requests, () => findPaths(world, requests));
+  const holders = await inSlices(merge(direct, paths));
+  return { holders, count: holders.length - direct.length };
+}

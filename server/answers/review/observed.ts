@@ -1,0 +1,55 @@
+import { auditLimitsDuring } from '@/domain/history/audit-evidence';
+import { wasWatched } from '@/domain/history/cluster-record';
+import { type Interval, overlaps } from '@/domain/history/coverage';
+import type { Limit } from '@/domain/history/evidence';
+import { formatInstant } from '@/domain/history/time';
+import { READ } from '@/domain/review/escalation/abilities';
+import type { ClusterView } from '@/server/access/cluster-view';
+
+export interface Observed {
+  /** Absent when no use can be known. */
+  window?: { since: string; until: string; observedSeconds: number; hasReads: boolean };
+  limits: Limit[];
+  /** Whether a request with this verb would have been tallied. */
+  observes(verb: string): boolean;
+}
+
+const blind = (note: string, state: Limit['state'] = 'not-recorded'): Observed => ({
+  limits: [{ note, state }],
+  observes: () => false,
+});
+
+/** What the audit log can tell of use within the asked window. */
+export function observedDuring(view: ClusterView, asked: Partial<Interval>): Observed {
+  const log = view.audit.window;
+  if (!view.sight.audit) return blind('You may not see who made requests, so use is not shown.', 'not-permitted');
+  if (!log) return blind('There is no audit log for this cluster, so use is not known.');
+  if (!log.hasUsage) return blind('The audit log was taken in without usage, so use is not known.');
+  const { since = -Infinity, until = Infinity } = asked;
+  const stretches = log.tallied
+    .filter((stretch) => overlaps(stretch, { since, until }))
+    .map((stretch) => ({ since: Math.max(since, stretch.since), until: Math.min(until, stretch.until) }));
+  const [first, last] = [stretches[0], stretches.at(-1)];
+  if (!first || !last) return blind('The audit log does not reach this window, so use is not known.');
+
+  const limits = auditLimitsDuring(
+    { ...log, intervals: log.tallied },
+    asked,
+    wasWatched(view.record) ? view.now : undefined,
+  );
+  if (!log.hasReads) {
+    limits.push({
+      note: 'The audit log holds no get, list or watch, so its policy omits them and their use is not known.',
+    });
+  }
+  return {
+    window: {
+      since: formatInstant(first.since),
+      until: formatInstant(last.until),
+      observedSeconds: Math.round(stretches.reduce((sum, each) => sum + each.until - each.since, 0)) / 1000,
+      hasReads: log.hasReads,
+    },
+    limits,
+    observes: (verb) => log.hasReads || !READ.includes(verb),
+  };
+}

@@ -1,0 +1,22 @@
+import type { PathItem } from '@/domain/questions/path';
+import type { Snapshot } from '@/domain/rbac/snapshot';
+import { type Path, stepsOf } from '@/domain/review/escalation/paths';
+import type { StepGrant } from '@/domain/review/escalation/step';
+import { withSources } from '../grants';
+
+/** A holder may have a grant in each of thousands of namespaces. */
+const MOST_GRANTS = 20;
+
+export function pathItem(snapshot: Snapshot, path: Path): PathItem {
+  const shown = (grants: readonly StepGrant[]) =>
+    grants
+      .slice(0, MOST_GRANTS)
+      .map(({ binding, role, rule, via }) => withSources(snapshot, { binding, role, rule, via }));
+  let last = path;
+  while (last.rest) last = last.rest;
+  return {
+    steps: stepsOf(path).map((step) => ({ ...step, grants: shown(step.grants) })),
+    holder: last.steps.length === 0 ? last.subject : undefined,
+    grants: shown(path.prize.grants),
+  };
+}

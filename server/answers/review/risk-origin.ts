@@ -1,0 +1,42 @@
+import { getOrAdd } from '@/domain/collections';
+import { type Revision, stateAfter } from '@/domain/history/revision';
+import type { Instant } from '@/domain/history/time';
+import { refKey } from '@/domain/rbac/objects';
+import type { Condition } from '@/domain/review/risks/finding';
+import type { ClusterView } from '@/server/access/cluster-view';
+import type { Position } from '@/server/store/revision-filter';
+
+/** Most objects have one revision or two. One that a loop rewrites has thousands. */
+const PAGE_SIZES = [4, 200, 2000];
+
+/** Finds the revision since which every condition of a finding has held. It reads each object's history once. */
+export function originFinder(view: ClusterView, at: Instant) {
+  const pages = new Map<string, Promise<Revision[]>>();
+
+  /** "unknown" when it held through more revisions than are read. Undefined for an object that never existed. */
+  async function since({ ref, holds }: Condition): Promise<Revision | 'unknown' | undefined> {
+    let earliest: Revision | undefined;
+    let before: Position = { at, seq: Number.MAX_SAFE_INTEGER };
+    for (const size of PAGE_SIZES) {
+      const key = `${size} ${refKey(ref)}`;
+      const page = await getOrAdd(pages, key, () => view.history.list({ object: ref, before }, size));
+      for (const revision of page) {
+        if (!holds(stateAfter(revision))) return earliest;
+        earliest = revision;
+      }
+      if (!earliest || page.length < size) return earliest;
+      before = earliest;
+    }
+    return 'unknown';
+  }
+
+  return async (conditions: readonly Condition[]): Promise<Revision | undefined> => {
+    const starts: Revision[] = [];
+    for (const condition of conditions) {
+      const start = await since(condition);
+      if (start === 'unknown') return undefined;
+      if (start) starts.push(start);
+    }
+    return starts.sort((a, b) => a.at - b.at || a.seq - b.seq).at(-1);
+  };
+}

@@ -1,0 +1,49 @@
+import { groupBy, unique } from '@/domain/collections';
+import type { Interval } from '@/domain/history/coverage';
+import { AUTHENTICATED, SERVICE_ACCOUNTS, type Subject, subjectOfUser, userNameOf } from '@/domain/rbac/subjects';
+import { type Use, usesOf } from '@/domain/review/usage/uses';
+import type { ClusterView, Moment } from '@/server/access/cluster-view';
+import { askedIdentity } from '../identity';
+import { inSlices } from './in-slices';
+
+/** Membership of these follows from a name, so the log keeps no list of it. */
+const isImplicit = ({ kind, name }: Subject) =>
+  kind === 'Group' &&
+  [AUTHENTICATED, SERVICE_ACCOUNTS, 'system:unauthenticated'].some((group) => name.startsWith(group));
+
+async function usersIn(view: ClusterView, { snapshot }: Moment, subject: Subject): Promise<string[]> {
+  const user = userNameOf(subject);
+  if (user !== undefined) return [user];
+  const stored = snapshot.membersOf(subject.name)?.flatMap((member) => userNameOf(member) ?? []);
+  return stored ?? (await view.audit.membersOf(subject.name)).map((member) => member.user);
+}
+
+interface Whose {
+  subjects: readonly Subject[];
+  /** Further groups of each. */
+  groups?: readonly string[];
+  /** Only requests in this one. */
+  namespace?: string;
+}
+
+/** The requests of these subjects, and of the members of those that are groups, each judged with its maker's groups. */
+export async function usesBy(view: ClusterView, moment: Moment, whose: Whose, window: Partial<Interval>) {
+  const { subjects, groups, namespace } = whose;
+  const named = new Set<string>();
+  for (const subject of subjects) for (const user of await usersIn(view, moment, subject)) named.add(user);
+  const implicit = subjects.filter(isImplicit).map(({ name }) => name);
+  const tallies = await view.audit.uses({ users: implicit.length > 0 ? undefined : [...named], namespace, ...window });
+
+  const uses: Use[][] = [];
+  let impersonated = 0;
+  for (const [user, ofUser] of groupBy(tallies, (tally) => tally.user)) {
+    const { identity } = await askedIdentity(view, moment, subjectOfUser(user), groups);
+    if (!named.has(user) && !implicit.some((group) => identity.groups.includes(group))) continue;
+    // A member who has since left the group still shows what the group was used for.
+    const asked = subjects.length === 1 && subjects[0]?.kind === 'Group' ? [subjects[0].name] : [];
+    const own = ofUser.filter(({ impersonator }) => !impersonator);
+    impersonated += ofUser.reduce((sum, { impersonator, count }) => sum + (impersonator ? count : 0), 0);
+    uses.push(await inSlices(usesOf(moment.snapshot, { user, groups: unique([...identity.groups, ...asked]) }, own)));
+  }
+  return { uses: uses.flat(), impersonated };
+}

@@ -1,0 +1,133 @@
+import { toEvidence } from '@/domain/history/evidence';
+import { formatInstant } from '@/domain/history/time';
+import { badParameter } from '@/domain/problem';
+import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
+import type { UsedItem, usageQuestion } from '@/domain/questions/usage';
+import { toYamlDocuments } from '@/domain/rbac/authoring';
+import { type Grant, grantOf, grantsOf } from '@/domain/rbac/grants';
+import { describeRef, isBinding, type ObjectRef, refKey } from '@/domain/rbac/objects';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import { type Subject, subjectKey, subjectsOf } from '@/domain/rbac/subjects';
+import { Defaults } from '@/domain/review/risks/defaults';
+import { type BindingUse, bindingUses } from '@/domain/review/usage/binding-use';
+import { minimalRoles } from '@/domain/review/usage/minimal-roles';
+import { bindingsAllowing, isAllowed, permissionsOf, type UsedPermission } from '@/domain/review/usage/uses';
+import { cautionsOn, describeBindingUse, describeSubjectUse } from '@/domain/review/usage/wording';
+import type { ClusterView, Moment } from '@/server/access/cluster-view';
+import type { Viewpoint } from '@/server/access/viewpoint';
+import { windowOf } from '../changes';
+import { askedIdentity } from '../identity';
+import { momentFields, sentenceAt } from '../moment';
+import { pageOf } from '../paging';
+import { observedDuring } from './observed';
+import { usesBy } from './usage-users';
+import { worldOf } from './world';
+
+type Parameters = ParametersOf<typeof usageQuestion>;
+
+const MOST_LISTED = 20;
+const MOST_BINDINGS = 100;
+
+const usedItem = ({ uses, names, first, last, ...permission }: UsedPermission): UsedItem => ({
+  ...permission,
+  names: names?.slice(0, MOST_LISTED),
+  nameCount: names?.length,
+  first: formatInstant(first),
+  last: formatInstant(last),
+  allowed: uses.every(isAllowed),
+  bindings: bindingsAllowing(uses),
+});
+
+async function heldBySubject(view: ClusterView, moment: Moment, subject: Subject, { groups }: Parameters) {
+  const { identity, notes } = await askedIdentity(view, moment, subject, groups);
+  return { subjects: [subject], held: grantsOf(moment.snapshot, identity, ANY_NAMESPACE).grants, notes };
+}
+
+function givenByBinding({ snapshot, isRecorded, isPast }: Moment, ref: ObjectRef) {
+  const binding = snapshot.get(ref);
+  if (binding && isBinding(binding)) {
+    const held = (snapshot.roleOf(binding)?.rules ?? []).map((rule) => grantOf(binding, rule));
+    return { subjects: subjectsOf(binding), held, notes: [] };
+  }
+  if (!isRecorded) return { subjects: [], held: [], notes: [] };
+  throw badParameter(
+    'binding',
+    `no ${describeRef(ref)} is known ${isPast ? 'at that time' : 'now'}, or you may not read it.`,
+  );
+}
+
+export async function answerUsage(
+  viewpoint: Viewpoint,
+  parameters: Parameters,
+): Promise<AnswerOf<typeof usageQuestion>> {
+  const { subject, binding, groups, since, until } = parameters;
+  if (!subject === !binding) throw badParameter('subject', 'give either a subject or a binding.');
+  const view = await viewpoint.cluster(parameters.cluster);
+  const moment = await view.moment(parameters.at, ANY_NAMESPACE);
+  const window = windowOf({ since, until });
+  const observed = observedDuring(view, window);
+  const { subjects, held, notes } = subject
+    ? await heldBySubject(view, moment, subject, parameters)
+    : givenByBinding(moment, binding as ObjectRef);
+  const whose = { subjects, groups, namespace: binding?.namespace };
+  const recorded = observed.window ? await usesBy(view, moment, whose, window) : { uses: [], impersonated: 0 };
+
+  // Of a group's members, or a binding's subjects, only what they did by its means is its use.
+  const heldKeys = new Set(held.map((grant) => refKey(grant.binding)));
+  const isOneUser = subject !== undefined && subject.kind !== 'Group';
+  const uses = recorded.uses.filter(
+    ({ grants }) => isOneUser || grants.some((each) => heldKeys.has(refKey(each.binding))),
+  );
+  const defaults = new Defaults(worldOf(view, moment.snapshot));
+  const isEveryones = (grant: Grant) => subject !== undefined && !!grant.via && defaults.isDefaultGrant(grant, subject);
+  const ownKeys = new Set(held.filter((grant) => !isEveryones(grant)).map((grant) => refKey(grant.binding)));
+  const isOwn = (each: BindingUse) => ownKeys.has(refKey(each.binding));
+  const bindings = bindingUses(held, uses, observed.observes).sort((a, b) => Number(isOwn(b)) - Number(isOwn(a)));
+  const needs = uses.filter(({ grants }) => !grants.some(isEveryones));
+  const roles = subject
+    ? minimalRoles(
+        subject,
+        needs.map(({ request }) => request),
+        parameters.anyName,
+      )
+    : [];
+  const page = pageOf(permissionsOf(uses), parameters);
+
+  const finding = subject
+    ? describeSubjectUse(subject, permissionsOf(needs), bindings.filter(isOwn), observed.window)
+    : describeBindingUse(binding as ObjectRef, bindings[0], observed.window);
+  const isShared = (each: BindingUse) => {
+    const object = moment.snapshot.get(each.binding);
+    if (!subject || !object) return false;
+    return !isBinding(object) || subjectsOf(object).some((named) => subjectKey(named) !== subjectKey(subject));
+  };
+  return {
+    summary: sentenceAt(moment, finding),
+    evidence: toEvidence(
+      [...observed.limits, ...moment.limits],
+      [...notes, ...cautionsOn(uses, recorded.impersonated)],
+    ),
+    ...page,
+    items: page.items.map(usedItem),
+    ...momentFields(view, moment),
+    subject,
+    window: observed.window,
+    requests: uses.reduce((sum, { count }) => sum + count, 0),
+    impersonated: recorded.impersonated,
+    bindings: bindings.slice(0, MOST_BINDINGS).map((each) => ({
+      binding: each.binding,
+      role: each.role,
+      via: each.via,
+      verdict: each.verdict,
+      allows: each.allows.length,
+      breaks: each.breaks.slice(0, MOST_LISTED).map(usedItem),
+      breakCount: each.breaks.length,
+      shared: isShared(each),
+      ...each.rules(),
+      builtIn: !isOwn(each),
+    })),
+    bindingCount: bindings.length,
+    // Roles made from a log without reads would refuse every read.
+    minimal: observed.window?.hasReads && roles.length > 0 ? toYamlDocuments(roles) : undefined,
+  };
+}
