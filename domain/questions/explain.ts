@@ -75,6 +75,7 @@ export const explainQuestion = defineQuestion({
       ...evidenceLines(diagnosis),
       ...fixes.flatMap((fix) => ['', ...fixLines(fix)]),
     ]),
+  formats: { rbac: { write: ({ items }) => items.flatMap(({ fixes }) => fixes[0]?.yaml ?? []).join('---\n') } },
 });
 
 export const refusalsQuestion = defineQuestion({

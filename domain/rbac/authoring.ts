@@ -53,6 +53,8 @@ export function asManifest<O extends KubeObject>(object: O): O {
   return { apiVersion, kind, metadata: { name, namespace, labels, annotations }, ...content } as O;
 }
 
-/** One YAML document per object, laid out as kubectl prints it. */
+// Double quotes stay readable inside a shell's single ones, and a rule's lists take a line each.
+const LAYOUT = { noRefs: true, seqNoIndent: true, lineWidth: -1, flowLevel: 3, quoteStyle: 'double' } as const;
+
 export const toYamlDocuments = (objects: readonly KubeObject[]) =>
-  objects.map((object) => dump(object, { noRefs: true, seqNoIndent: true, lineWidth: -1 })).join('---\n');
+  objects.map((object) => dump(object, LAYOUT)).join('---\n');

@@ -1,4 +1,5 @@
 import type { NearMiss } from '../questions/diagnosis';
+import { RBAC_GROUP } from '../rbac/kinds';
 import { describeRef } from '../rbac/objects';
 import { type AccessRequest, describeTarget, isPathRequest, namespaceOf } from '../rbac/rules';
 import { ANONYMOUS, type Subject } from '../rbac/subjects';
@@ -40,6 +41,9 @@ function riskOf(subject: Subject, request: AccessRequest): string {
   const reach = isNamed
     ? `${who} gains this for the one name. Leave out the name if it changes from run to run.`
     : `${who} gains this for all ${describeTarget(request)} ${where}.`;
+  if (request.group === RBAC_GROUP && ['create', 'update', 'patch'].includes(request.verb)) {
+    return `${reach} It must still hold every permission that it grants.`;
+  }
   return request.verb === 'list'
     ? `${reach} Listing shows their content, and a controller will need watch too.`
     : reach;
@@ -68,7 +72,10 @@ export function explainDenial(known: Case, subject: Subject, past?: Past): Expla
     subject,
     rules: [ruleFor(request)],
     namespace: namespaceOf(request),
-    purpose: `${request.verb} ${isPathRequest(request) ? request.path : `${request.resource} ${request.subresource ?? ''}`}`,
+    purpose: [
+      request.verb,
+      ...(isPathRequest(request) ? [request.path] : [request.resource, request.subresource, request.name]),
+    ].join(' '),
   });
   const isForeignReason = known.reason && !/^(RBAC:|no RBAC policy matched)/.test(known.reason);
   const details = isForeignReason ? ['Another authorizer also refused it. Access can be granted there instead.'] : [];

@@ -162,7 +162,7 @@ describe('an escalation', () => {
   test('asks for what neither the text nor a record gives', () => {
     const { diagnosis, fixes } = explain(text('rolebindings'));
     expect(diagnosis.needs).toEqual(['namespace', 'role']);
-    expect(fixes[1].yaml).toMatch(/namespace: NAMESPACE[\s\S]*- ROLE/);
+    expect(fixes[1].yaml).toMatch(/namespace: NAMESPACE[\s\S]*\[ROLE]/);
     expect(fixes[1].affects).toBeUndefined();
   });
 
@@ -203,8 +203,8 @@ describe('a fix', () => {
     const { diagnosis, fixes } = explain(LOGS);
     expect(diagnosis.cause).toBe('unchecked');
     expect(fixes[0].command).toBe(
-      'kubectl create role runner-get-pods-log --namespace=shop --verb=get --resource=pods/log --resource-name=web &&\n' +
-        'kubectl create rolebinding runner-get-pods-log --namespace=shop --role=runner-get-pods-log --serviceaccount=ci:runner',
+      'kubectl create role runner-get-pods-log-web --namespace=shop --verb=get --resource=pods/log --resource-name=web &&\n' +
+        'kubectl create rolebinding runner-get-pods-log-web --namespace=shop --role=runner-get-pods-log-web --serviceaccount=ci:runner',
     );
   });
 
@@ -215,12 +215,12 @@ describe('a fix', () => {
 
   test('avoids a name that a binding waits for, and lists who can use the account', () => {
     const past = pastOf([
-      roleBinding('shop', 'waiting', 'Role/runner-get-pods-log', [user('eve')]),
+      roleBinding('shop', 'waiting', 'Role/runner-get-pods-log-web', [user('eve')]),
       clusterRole('starter', [rule('create', 'pods')]),
       clusterRoleBinding('starter', 'starter', [user('bo')]),
     ]);
     const [fix] = explain(LOGS, past).fixes;
-    expect(fix.yaml).toContain('name: runner-get-pods-log-2');
+    expect(fix.yaml).toContain('name: runner-get-pods-log-web-2');
     expect(fix.affects).toMatchObject([{ subject: user('bo') }]);
   });
 });

@@ -6,7 +6,7 @@ import { bindRequest, escalateRequest, heldRules } from '../rbac/escalation';
 import { EVERYTHING, grantsOf } from '../rbac/grants';
 import { KINDS } from '../rbac/kinds';
 import { describeRef, objectRef, type PolicyRule } from '../rbac/objects';
-import { describeRule, type ResourceRequest, ruleAllows } from '../rbac/rules';
+import { describeRule, describeTarget, type ResourceRequest, ruleAllows, splitResource } from '../rbac/rules';
 import { ANY_NAMESPACE, type Snapshot } from '../rbac/snapshot';
 import type { Identity, Subject } from '../rbac/subjects';
 import { allOf } from '../wording';
@@ -58,6 +58,9 @@ function heldElsewhere(snapshot: Snapshot, writer: Identity, missing: readonly P
     rulesOfAtoms(atoms).map((rule) => ({ rule, heldIn: placesOf(atoms[0] as Atom) })),
   );
 }
+
+const targetOf = (atom: Atom) =>
+  'url' in atom ? atom.url : describeTarget({ ...atom, ...splitResource(atom.resource) });
 
 function fixesFor(
   subject: Subject,
@@ -118,7 +121,8 @@ export function explainEscalation(known: Case, past?: Past): Explanation {
   const split: Missing =
     snapshot && writer ? heldElsewhere(snapshot, writer, missing) : missing.map((rule) => ({ rule }));
   const places = unique(split.flatMap(({ heldIn = [] }) => heldIn));
-  const lacks = missing.length > 2 ? `${missing.length} of the rules` : missing.map(describeRule).join(' and ');
+  const targets = unique(missing.flatMap((rule) => [...atomsOf(rule)].map(targetOf)));
+  const lacks = missing.length > 2 ? `the rules for ${allOf(targets, 4)}` : missing.map(describeRule).join(' and ');
   const why = isAggregation
     ? 'an aggregationRule takes cluster-admin or escalate'
     : `it does not itself hold ${lacks || 'all the rules'} ${lacksNamespace ? 'in that namespace' : describeScope(write.namespace)}`;

@@ -3,6 +3,8 @@ import { type Step, surplusOf } from '../history/step';
 import type { Fix } from '../questions/diagnosis';
 import { asManifest, bindingSubjectOf, nameFrom, newBinding, newRole, toYamlDocuments } from '../rbac/authoring';
 import { whoCan } from '../rbac/authorizer';
+import { uncoveredAtoms } from '../rbac/coverage';
+import { heldRules } from '../rbac/escalation';
 import { describeRef, isBinding, isRole, type KubeObject, type PolicyRule, refOf } from '../rbac/objects';
 import { effectOf, propose } from '../rbac/proposal';
 import { type AccessRequest, describeRule, isPathRequest, type ResourceRequest, resourcePath } from '../rbac/rules';
@@ -29,10 +31,15 @@ export const reachedThrough = (snapshot: Snapshot, request: ResourceRequest, how
     .holders.filter(({ subject, grants, onlyNames }) => grants.length > 0 && !onlyNames && !isBuiltInSubject(subject))
     .map(({ subject }) => ({ subject, how }));
 
-function usersOfAccount(snapshot: Snapshot, { kind, namespace }: Subject): Affected {
+/** Those who already hold the rules gain nothing by way of the account. */
+function usersOfAccount(snapshot: Snapshot, remedy: Remedy): Affected {
+  const { kind, namespace } = remedy.subject;
   if (kind !== 'ServiceAccount') return [];
   const request = { verb: 'create', group: '', resource: 'pods', namespace };
-  return reachedThrough(snapshot, request, `can run a pod as this account, in ${namespace}`);
+  return reachedThrough(snapshot, request, `can run a pod as this account, in ${namespace}`).filter(
+    ({ subject }) =>
+      uncoveredAtoms(heldRules(snapshot, snapshot.identityOf(subject), remedy.namespace), remedy.rules).length > 0,
+  );
 }
 
 /** The one rule that allows exactly this request. The authorizer never sees the name in a POST or a deletecollection. */
@@ -77,7 +84,7 @@ export function grantFix(snapshot: Snapshot | undefined, remedy: Remedy): Fix {
     risk,
     yaml: toYamlDocuments(objects),
     command: createCommand(...objects),
-    ...(snapshot && othersThan(subject, reaches ?? usersOfAccount(snapshot, subject))),
+    ...(snapshot && othersThan(subject, reaches ?? usersOfAccount(snapshot, remedy))),
   };
 }
 
@@ -102,7 +109,7 @@ function restored(current: KubeObject | undefined, { before, after }: Step): Kub
 
 /** Offered only if it would work: a later change may have closed the path in a second place. */
 export function undoFix(snapshot: Snapshot, probe: Probe, step: Step): Fix[] {
-  const { object: ref, manager } = step.change;
+  const ref = step.change.object;
   const current = snapshot.get(ref);
   const object = restored(current, step);
   const proposal = object && propose(snapshot, [object]);
@@ -113,12 +120,11 @@ export function undoFix(snapshot: Snapshot, probe: Probe, step: Step): Fix[] {
     const rules = (gained.length > 0 ? gained : lost).flatMap((access) => access.rules).map(describeRule);
     return { subject, how: `${gained.length > 0 ? 'gains' : 'loses'} ${allOf(rules, 2)}` };
   });
-  const source = manager ? `If ${manager} wrote it from a file` : 'If it came from a file';
   return [
     {
       kind: 'undo',
       title: `Undo the change to ${describeRef(ref)}`,
-      risk: `The change may have been deliberate. ${source}, mend that too, or it will come back.`,
+      risk: 'The change may have been deliberate. If a file or a controller made it, mend that too, or it will come back.',
       yaml: toYamlDocuments([object]),
       command: onlyLabels ? labelCommand(ref, surplus.labels) : pipeCommand(current ? 'apply' : 'create', [object]),
       ...othersThan(probe.subject, affected),

@@ -101,13 +101,20 @@ export function checkManifests({ manifests, operators, others, warnings }: Manif
   const ofOperators = operators.map((operator) => installOperator(operator, { mode: 'OwnNamespace', namespace }));
   refuseExcess([...manifests, ...ofOperators.flatMap((installed) => installed.manifests)]);
 
+  const read = [...warnings, ...ofOperators.flatMap((installed) => installed.warnings)].map(findingOfWarning);
+  const placeOf = ({ file, line }: Pick<Finding, 'file' | 'line'>) => `${file}:${line}`;
+  const withUnknownFields = new Set(read.filter(({ code }) => code === 'unknown-field').map(placeOf));
+  const skipped = read.filter(({ code }) => code === 'invalid').length;
   const faults = new Map(
     manifests.map((it) => [
       it,
       [...versionFindings(it, served), ...validityFindings(it), ...roleRefFindings(it, before)],
     ]),
   );
-  const passing = () => manifests.filter((it) => !faults.get(it)?.some(({ severity }) => severity === 'error'));
+  const passing = () =>
+    manifests.filter(
+      (it) => !withUnknownFields.has(placeOf(it)) && !faults.get(it)?.some(({ severity }) => severity === 'error'),
+    );
   const acceptable = passing();
   for (const refusal of writer ? refusedWrites(before, writer, acceptable) : []) {
     const { manifest, verdict } = refusal;
@@ -131,7 +138,7 @@ export function checkManifests({ manifests, operators, others, warnings }: Manif
     : [];
 
   const findings = [
-    ...[...warnings, ...ofOperators.flatMap((installed) => installed.warnings)].map(findingOfWarning),
+    ...read,
     ...[...faults.values()].flat(),
     ...refusedElse,
     ...applied.flatMap((manifest) => missingRoleFindings(manifest, proposal.after, intended.after, cluster)),
@@ -145,8 +152,8 @@ export function checkManifests({ manifests, operators, others, warnings }: Manif
   const rbac = objectsOf(manifests).filter(({ kind }) => RBAC_KINDS.includes(kind));
   return {
     findings: findings.sort(bySeverityAndPlace),
-    objects: manifests.length + operators.length + others.length,
-    failing: manifests.length - applied.length + refusedElse.length,
+    objects: manifests.length + operators.length + others.length + skipped,
+    failing: manifests.length - applied.length + refusedElse.length + skipped,
     proposal,
     access: effectOf(before, proposal),
     converted: manifests.some(isOutdated)
