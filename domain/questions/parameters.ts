@@ -17,9 +17,9 @@ export const text = z
   .refine((value) => !value.includes('\0'), 'holds a NUL character.');
 
 /** A parameter that `read` turns into a value, or refuses by returning undefined. */
-export const readAs = <Value>(read: (value: string) => Value | undefined, expected: string) =>
+export const readAs = <Value>(read: (trimmed: string, asTyped: string) => Value | undefined, expected: string) =>
   text.transform((value, context) => {
-    const result = read(value.trim());
+    const result = read(value.trim(), value);
     if (result !== undefined) return result;
     context.addIssue({ code: 'custom', message: `${JSON.stringify(value)} is not ${expected}.` });
     return z.NEVER;
@@ -79,7 +79,8 @@ export const namespaceFilter = namespaceName
   .optional()
   .describe('Only this namespace.');
 export const subject = readAs(
-  parseSubject,
+  // A binding can name "alice " by mistake, and the link to that subject must not answer for alice.
+  (trimmed, asTyped) => parseSubject(/^(User|Group)\//.test(asTyped) ? asTyped : trimmed),
   'User/NAME, Group/NAME, ServiceAccount/NAMESPACE/NAME or a user name',
 ).describe('User/NAME, Group/NAME, ServiceAccount/NAMESPACE/NAME, or a user name as an error prints it.');
 export const groups = words

@@ -43,6 +43,14 @@ const isSpeltAs = (name: Name, word: string, qualifier: string | undefined) =>
       (version) => qualifier === `${version}.${name.group}` || (qualifier === version && !name.group),
     ));
 
+const lettersOf = (word: string) => [...word].sort().join('');
+
+/** Two swapped letters are two edits but one slip, which matters in a word as short as "log". */
+function slipsBetween(a: string, b: string): number {
+  const edits = distance(a, b);
+  return edits === 2 && lettersOf(a) === lettersOf(b) ? 1 : edits;
+}
+
 /** The options that a few slips of the finger would turn into `typed`, nearest first. */
 export function nearest<Option>(
   typed: string,
@@ -51,7 +59,10 @@ export function nearest<Option>(
 ): Option[] {
   const most = Math.min(3, Math.ceil(typed.length / 4));
   return options
-    .map((option) => ({ option, slips: Math.min(...spellings(option).map((spelling) => distance(typed, spelling))) }))
+    .map((option) => ({
+      option,
+      slips: Math.min(...spellings(option).map((spelling) => slipsBetween(typed, spelling))),
+    }))
     .filter(({ slips }) => slips <= most)
     .sort((a, b) => a.slips - b.slips)
     .slice(0, 5)

@@ -20,9 +20,14 @@ import { askedPermission } from './permission';
 type Answer = AnswerOf<typeof canQuestion>;
 type Verdict = Decision & { request: AccessRequest };
 
+/** An SCC's own users and groups are read by admission, so a review knows nothing of them. */
+const restsOnScc = ({ allowed, grants }: Verdict) =>
+  allowed && grants.some(({ binding }) => binding.kind === 'SecurityContextConstraints');
+
 /** Other authorizers can allow or deny what RBAC does not, and only the API server knows. */
 async function secondOpinion(view: ClusterView, identity: Identity, verdicts: Verdict[]) {
-  if (verdicts.some(({ request }) => namespaceOf(request) === ANY_NAMESPACE)) return { notes: [] };
+  if (verdicts.some((verdict) => namespaceOf(verdict.request) === ANY_NAMESPACE || restsOnScc(verdict)))
+    return { notes: [] };
   try {
     const reviews = await Promise.all(verdicts.map(({ request }) => view.askApiServer(identity, request)));
     if (!reviews.every((review) => review !== undefined)) return { notes: [] };

@@ -13,12 +13,13 @@ import { isDeadOrSelf, THIS_PROCESS } from './lease-holder';
 import { increasingClock, type Session } from './session';
 
 /** Several missed heartbeats, so that a busy process keeps its lease and a dead one is replaced soon. */
-const LEASE_MS = 15_000;
+export const LEASE_MS = 15_000;
 const HEARTBEAT_MS = 3000;
 /** /version is answered from memory, so this much silence is a stall rather than load. */
 const STALL_MS = 8000;
 const DISCOVERY_EVERY_MS = 30_000;
 const REPEAT_PROBLEM_AFTER_MS = 10 * 60_000;
+const SUSPENDED = 'Recording was held up, as when the machine sleeps. Catching up now.';
 
 async function repeat(everyMs: () => number, until: AbortSignal, work: () => Promise<void>): Promise<void> {
   while (!until.aborted) {
@@ -91,6 +92,7 @@ export class ClusterRecorder {
     this.#stopped.signal.addEventListener('abort', stop);
     if (this.#stopped.signal.aborted) stop();
     let storeFailure: unknown;
+    let renewedAt = Date.now();
     const session: Session = {
       client,
       tail,
@@ -100,7 +102,10 @@ export class ClusterRecorder {
       write: (work) =>
         tail.store
           .write(async (write) => {
-            await renewLease(write, lease, Date.now() + LEASE_MS);
+            // After a sleep, waiting events would be dated now and the open watches would vouch for the whole night.
+            if (Date.now() - renewedAt > LEASE_MS) throw new LeaseLost(SUSPENDED);
+            renewedAt = Date.now();
+            await renewLease(write, lease, renewedAt + LEASE_MS);
             await work(write);
           })
           .catch((error) => {
