@@ -1,0 +1,224 @@
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { chunks } from '@/domain/collections';
+import { describeTarget, ruleAllows } from '@/domain/rbac/rules';
+import { subjectKey } from '@/domain/rbac/subjects';
+import {
+  account,
+  type ControlPlane,
+  clusterRole,
+  group,
+  type KubeClient,
+  namespace,
+  objectPath,
+  type RolecallServer,
+  role,
+  roleBinding,
+  rule,
+  startControlPlane,
+  startRolecall,
+  until,
+  user,
+} from '../harness';
+import { NAMESPACES, randomCases } from './random-policy.fixture';
+import { caughtUp } from './recording.fixture';
+
+const SEED = Number(process.env.ROLECALL_TEST_SEED ?? 1);
+const ROUNDS = 4;
+const REQUESTS_PER_ROUND = 600;
+
+let plane: ControlPlane;
+let server: RolecallServer;
+
+const aggregate = {
+  ...clusterRole('aggregate', []),
+  aggregationRule: { clusterRoleSelectors: [{ matchLabels: { feeds: 'aggregate' } }] },
+};
+
+beforeAll(async () => {
+  plane = await startControlPlane();
+  await plane.admin.createAll([
+    ...NAMESPACES.map(namespace),
+    aggregate,
+    clusterRole('mentions-widgets', [rule('get', 'widgets', 'example.com')]),
+  ]);
+  server = await startRolecall({ kubeconfig: plane.kubeconfig() });
+});
+
+afterAll(() => Promise.all([server?.stop(), plane?.stop()]));
+
+async function install(policy) {
+  for (const object of policy) {
+    // A binding's role cannot be changed in place.
+    if (object.roleRef) await plane.admin.request('DELETE', objectPath(object));
+    await (object.roleRef ? plane.admin.create(object) : plane.admin.apply(object));
+  }
+  const rulesOf = async (name) => (await plane.admin.get(clusterRole(name))).rules.map((each) => JSON.stringify(each));
+  const fed = new Set([...(await rulesOf('r0')), ...(await rulesOf('r1'))]);
+  await until(async () => expect(new Set(await rulesOf('aggregate'))).toEqual(fed));
+  await caughtUp(plane, server);
+}
+
+/** The caller as authentication presents it, worked out here so that Rolecall's own version is under test. */
+function authenticated({ caller: { kind, name, namespace }, groups }) {
+  if (kind === 'ServiceAccount') {
+    const implicit = ['system:serviceaccounts', `system:serviceaccounts:${namespace}`, 'system:authenticated'];
+    return { name: `system:serviceaccount:${namespace}:${name}`, groups: implicit };
+  }
+  return { name, groups: [...groups, name === 'system:anonymous' ? 'system:unauthenticated' : 'system:authenticated'] };
+}
+
+/** The attributes of the real requests that a question stands for. A Namespace is authorized inside itself. */
+function attributesOf({ verb, path, group, resource, subresource, name, namespace }) {
+  if (path) return [{ verb, path }];
+  const isOwnNamespace = resource === 'namespaces' && !['list', 'create'].includes(verb);
+  const places =
+    namespace === '*' ? [...NAMESPACES, 'kube-system', 'kube-public'] : [isOwnNamespace ? name : namespace];
+  return places.map((place) => ({ verb, group, resource, subresource, name, namespace: place }));
+}
+
+const permissionOf = (request) => ({
+  verb: request.verb,
+  resource: describeTarget(request),
+  name: request.name,
+  namespace: request.namespace,
+});
+
+async function verdicts(request) {
+  const caller = authenticated(request);
+  const asker = { subject: subjectKey(request.caller), groups: request.groups.join() };
+  const attributes = attributesOf(request);
+  const [reviews, can, whoCan, subject] = await Promise.all([
+    Promise.all(attributes.map((each) => plane.admin.allows(caller.name, caller.groups, each))),
+    server.ask('can', { ...asker, ...permissionOf(request) }),
+    server.ask('who-can', { ...permissionOf(request), limit: 10_000 }),
+    server.ask('subject', { ...asker, limit: 10_000 }),
+  ]);
+  const selves = [request.caller, ...caller.groups.map(group)].map(subjectKey);
+  const holdsFor = (each) => (item) =>
+    (item.scope === 'cluster' || item.namespace === each.namespace) && ruleAllows(item.rule, each);
+  return {
+    request,
+    review: reviews.includes(true),
+    can: can.allowed,
+    whoCan: whoCan.items.some(({ subject, onlyNames }) => !onlyNames && selves.includes(subjectKey(subject))),
+    subject: subject.superuser || attributes.some((each) => subject.items.some(holdsFor(each))),
+    doubted: can.apiServer?.agrees === false,
+    answers: { can, whoCan, subject, asker },
+  };
+}
+
+describe(`random policies, seed ${SEED}`, () => {
+  const results = [];
+
+  beforeAll(async () => {
+    const cases = randomCases(SEED);
+    for (let round = 0; round < ROUNDS; round++) {
+      await install(cases.policy());
+      for (const batch of chunks(Array.from({ length: REQUESTS_PER_ROUND }, cases.request), 8)) {
+        results.push(...(await Promise.all(batch.map(verdicts))));
+      }
+    }
+  });
+
+  const disagreeing = (differs) => results.filter(differs).map(({ answers, ...rest }) => rest);
+
+  test('ask at least 2,000 requests, with plenty of either verdict', () => {
+    expect(results.length).toBeGreaterThanOrEqual(2000);
+    for (const verdict of [true, false]) {
+      expect(results.filter(({ review }) => review === verdict).length).toBeGreaterThan(results.length / 8);
+    }
+  });
+
+  test.each(['can', 'whoCan', 'subject'])('%s never disagrees with SubjectAccessReview', (question) => {
+    expect(disagreeing((result) => result[question] !== result.review)).toEqual([]);
+  });
+
+  test('can never claims that another authorizer disagrees', () => {
+    expect(disagreeing(({ doubted }) => doubted)).toEqual([]);
+  });
+
+  test('a past answer equals the live answer that was taken then', async () => {
+    for (const { request, answers } of results.filter((_, index) => index % 12 === 0)) {
+      const { can, whoCan, subject, asker } = answers;
+      const permission = permissionOf(request);
+      const past = {
+        can: await server.ask('can', { ...asker, ...permission, at: can.at }),
+        whoCan: await server.ask('who-can', { ...permission, limit: 10_000, at: whoCan.at }),
+        subject: await server.ask('subject', { ...asker, limit: 10_000, at: subject.at }),
+      };
+      expect([past.can.allowed, past.can.grants]).toEqual([can.allowed, can.grants]);
+      expect(past.whoCan.items).toEqual(whoCan.items);
+      expect(past.subject.items).toEqual(subject.items);
+      expect(past.whoCan.evidence.complete).toBe(true);
+    }
+  });
+});
+
+describe('where a review ignores scope, the real request is the judge', () => {
+  const RBAC = '/apis/rbac.authorization.k8s.io/v1';
+  let client: KubeClient;
+
+  beforeAll(async () => {
+    await plane.admin.createAll([
+      namespace('home'),
+      namespace('away'),
+      roleBinding('home', 'local', 'ClusterRole/cluster-admin', [account('home', 'default')]),
+      role('home', 'named', [{ ...rule('get,list,create,deletecollection', 'configmaps'), resourceNames: ['one'] }]),
+      roleBinding('home', 'named', 'Role/named', [user('alice')]),
+    ]);
+    // The random policies' grants to everyone would blur these cases.
+    for (let i = 0; i < 6; i++) await plane.admin.request('DELETE', `${RBAC}/clusterrolebindings/b${i}`);
+    for (const name of NAMESPACES) await plane.admin.send('DELETE', `${RBAC}/namespaces/${name}/rolebindings`);
+    client = plane.client({ token: await until(() => plane.admin.tokenFor('home', 'default')) });
+    await caughtUp(plane, server);
+  });
+
+  async function expectAgreement(subject, real, question) {
+    const allowed = real.status !== 403;
+    const [can, whoCan] = [await server.ask('can', { subject, ...question }), await server.ask('who-can', question)];
+    expect(can.allowed, real.body.message).toBe(allowed);
+    expect(can.apiServer?.agrees).not.toBe(false);
+    expect(whoCan.items.some((item) => subjectKey(item.subject) === subject && !item.onlyNames)).toBe(allowed);
+  }
+
+  test.each([
+    ['GET', '/api/v1/nodes', 'list', 'nodes', undefined, 'home'],
+    ['GET', '/api/v1/nodes', 'list', 'nodes', undefined, '*'],
+    ['GET', '/api/v1/nodes/n', 'get', 'nodes', 'n', 'home'],
+    ['GET', '/api/v1/persistentvolumes', 'list', 'pv', undefined, 'home'],
+    ['GET', `${RBAC}/clusterroles`, 'list', 'clusterroles', undefined, 'home'],
+    ['GET', '/api/v1/pods', 'list', 'pods', undefined, undefined],
+    ['GET', '/api/v1/namespaces/home/pods', 'list', 'pods', undefined, '*'],
+    ['GET', '/api/v1/namespaces/away/pods', 'list', 'pods', undefined, 'away'],
+    ['GET', '/metrics', 'get', '/metrics', undefined, 'home'],
+    ['GET', '/metrics', 'get', '/metrics', undefined, '*'],
+    ['GET', '/api/v1/namespaces', 'list', 'namespaces', undefined, 'home'],
+    ['GET', '/api/v1/namespaces', 'list', 'namespaces', undefined, '*'],
+    ['POST', '/api/v1/namespaces?dryRun=All', 'create', 'namespaces', undefined, 'home'],
+    ['POST', '/api/v1/namespaces?dryRun=All', 'create', 'namespaces', undefined, '*'],
+    ['GET', '/api/v1/namespaces/home', 'get', 'namespaces', 'home', undefined],
+    ['GET', '/api/v1/namespaces/home', 'get', 'namespaces', 'home', 'away'],
+    ['GET', '/api/v1/namespaces/home', 'get', 'namespaces', undefined, 'home'],
+    ['GET', '/api/v1/namespaces/away', 'get', 'namespaces', 'away', 'home'],
+    ['GET', '/api/v1/namespaces/away', 'get', 'namespaces', 'away', '*'],
+    ['GET', '/api/v1/namespaces/home/status', 'get', 'namespaces/status', 'home', undefined],
+    ['DELETE', '/api/v1/namespaces/home?dryRun=All', 'delete', 'ns', 'home', undefined],
+  ])('cluster-admin in one namespace: %s %s as %s %s, name %s, namespace %s', async (method, path, ...question) => {
+    const [verb, resource, name, where] = question;
+    const real = await client.request(method, path, method === 'POST' ? namespace('new') : undefined);
+    await expectAgreement('ServiceAccount/home/default', real, { verb, resource, name, namespace: where });
+  });
+
+  test.each([
+    ['GET', '/one', 'get', 'one'],
+    ['GET', '/two', 'get', 'two'],
+    ['GET', '', 'list', undefined],
+    ['GET', '?fieldSelector=metadata.name=one', 'list', 'one'],
+    ['POST', '', 'create', undefined],
+    ['DELETE', '?fieldSelector=metadata.name=one', 'deletecollection', 'one'],
+  ])('a rule for one name: %s configmaps%s as %s %s', async (method, suffix, verb, name) => {
+    const body = method === 'POST' ? { metadata: { name: 'one' } } : undefined;
+    const real = await plane.client('alice').request(method, `/api/v1/namespaces/home/configmaps${suffix}`, body);
+    await expectAgreement('User/alice', real, { verb, resource: 'configmaps', name, namespace: 'home' });
+  });
+});
