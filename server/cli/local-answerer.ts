@@ -10,6 +10,7 @@ import { openChangeStream } from '@/server/answers/change-stream';
 import { contextsOf } from '@/server/runtime/contexts';
 import { log } from '@/server/runtime/log';
 import { Runtime } from '@/server/runtime/runtime';
+import { isPostgres } from '@/server/store/location';
 import { IN_MEMORY } from '@/server/store/sqlite';
 import type { Answerer, AskingSettings } from './answerer';
 
@@ -19,7 +20,7 @@ export async function localAnswerer(settings: AskingSettings): Promise<Answerer>
   const namesCluster = settings.kubeconfig || settings.context;
   const contactsCluster = usesCluster !== 'never' && (namesCluster || !(settings.db || settings.from));
   const needsContact = usesCluster !== 'if-reachable' && (usesCluster !== 'if-reachable-or-named' || namesCluster);
-  if (settings.db && !contactsCluster && !settings.from && !existsSync(settings.db)) {
+  if (settings.db && !contactsCluster && !settings.from && !isPostgres(settings.db) && !existsSync(settings.db)) {
     throw new Problem(400, 'No database', `There is no database at ${settings.db}. Check the path given to --db.`);
   }
   // An answer carries its own notes; only a watch has to be told of trouble as it happens.
