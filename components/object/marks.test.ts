@@ -30,3 +30,11 @@ it('keeps a write from years ago from squeezing tonight’s into one pixel', () 
   expect(whole.since).toBeLessThan(Date.parse('2020-01-01T00:00:00Z'));
   expect(marks[0].inferred).toBe(true);
 });
+
+it('draws the state that was found once, and shows a lone change beside it', () => {
+  const found = { seq: 1, type: 'created', baseline: true, manager: 'helm', at: time(0) };
+  const revisions = [{ seq: 2, type: 'updated', at: time(50) }, found];
+  const { marks, fit, whole } = timelineOf(answer({ earlierWrites: [found], revisions }), true);
+  expect(marks.map(({ kind }) => kind)).toEqual(['found', 'updated']);
+  expect(fit).toEqual(whole);
+});

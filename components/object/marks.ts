@@ -46,8 +46,11 @@ export function timelineOf(answer: ObjectAnswer, isLatest: boolean) {
   const { revisions, earlierWrites, olderRevisions, gaps, recordedSince, audit } = answer;
   const { writers, laneOf } = createLanes(revisions);
   const instant = (time: string | undefined) => (time === undefined ? undefined : Date.parse(time));
+  // The state that was found is dated by its last write, which needs no second mark.
+  const found = revisions.find(({ baseline }) => baseline);
+  const earlier = earlierWrites.filter(({ manager, at }) => at !== found?.at || manager !== found.manager);
   const marks: Mark[] = [
-    ...earlierWrites.map(({ type, manager, at }) => ({
+    ...earlier.map(({ type, manager, at }) => ({
       lane: laneOf(manager),
       kind: type,
       at: Date.parse(at),
@@ -80,7 +83,8 @@ export function timelineOf(answer: ObjectAnswer, isLatest: boolean) {
     })),
   ];
   const whole = extentOf(marks);
-  const recorded = extentOf(marks.slice(earlierWrites.length).filter(({ kind }) => kind !== 'found'));
-  const isCrowdedOut = whole && recorded && recorded.until - recorded.since < (whole.until - whole.since) * LEAST_SHARE;
-  return { marks, bands, writers, whole, fit: isCrowdedOut ? recorded : whole };
+  const recorded = marks.slice(earlier.length).filter(({ kind }) => kind !== 'found');
+  const recent = recorded.length > 1 ? extentOf(recorded) : undefined;
+  const isCrowdedOut = whole && recent && recent.until - recent.since < (whole.until - whole.since) * LEAST_SHARE;
+  return { marks, bands, writers, whole, fit: isCrowdedOut ? recent : whole };
 }

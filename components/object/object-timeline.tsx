@@ -21,7 +21,7 @@ const LaneLabel = ({ manager, users }: Writers) => (
 
 export function ObjectTimeline({ answer }: { answer: ObjectAnswer }) {
   const { at, search, setQuery } = useUrl();
-  const isLatest = !search.get('until') && !at;
+  const isLatest = !search.get('until');
   const { marks, bands, writers, whole, fit } = useMemo(() => timelineOf(answer, isLatest), [answer, isLatest]);
   return (
     <Timeline

@@ -34,7 +34,13 @@ export function OverviewScreen() {
     <QuestionPage asked={asked}>
       {({ cluster, recent, busiest, busiestSince, evidence }) => (
         <div className="@container space-y-5">
-          <KindTiles cluster={cluster} />
+          {asked.query.at ? (
+            <Section title="Objects" hint="as they are now, not at the chosen time">
+              <KindTiles cluster={cluster} />
+            </Section>
+          ) : (
+            <KindTiles cluster={cluster} />
+          )}
           <WhoCanBox />
           <div className="grid @4xl:grid-cols-[minmax(0,1fr)_17rem] grid-cols-1 items-start gap-5">
             <Section title="Recent changes" actions={ALL_CHANGES}>
