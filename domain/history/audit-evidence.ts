@@ -3,6 +3,7 @@ import { LONGEST_SILENCE } from './audit-batch';
 import type { AuditWindow } from './audit-records';
 import { type Interval, overlaps } from './coverage';
 import type { Limit } from './evidence';
+import { keptLimits } from './kept-window';
 import { formatInstant, type Instant } from './time';
 
 const silencesOf = ({ intervals }: AuditWindow): Interval[] =>
@@ -11,6 +12,8 @@ const silencesOf = ({ intervals }: AuditWindow): Interval[] =>
 /** Where the log does not cover a window. An open end means the log's own, or `now` for a cluster that goes on. */
 export function auditLimitsDuring(log: AuditWindow, window: Partial<Interval>, now?: Instant): Limit[] {
   const { since = log.since, until = Math.max(now ?? log.until, since) } = window;
+  const cut = keptLimits(log.kept, window);
+  if (cut.length > 0) return cut;
   if (until < log.since || since > log.until + (now === undefined ? 0 : LONGEST_SILENCE)) {
     return [{ note: 'The audit log does not reach this window.', state: 'not-recorded' }];
   }

@@ -81,6 +81,8 @@ export interface RecordedGroup {
 export interface AuditWindow extends Interval {
   /** The stretches with events, oldest first. Between them the log is silent or missing. */
   intervals: Interval[];
+  /** Set where the log was cut to this. */
+  kept?: Partial<Interval>;
   /** Those in which use was tallied. */
   tallied: Interval[];
   /** Whether use was tallied at all: `import --no-usage` keeps only writes and refusals. */

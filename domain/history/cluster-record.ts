@@ -2,6 +2,7 @@ import type { ApiResource } from '../rbac/discovery';
 import { ALL_KINDS, type Kind, OPENSHIFT_KINDS, RBAC_KINDS } from '../rbac/kinds';
 import type { AuditWindow } from './audit-records';
 import { gapsIn, type Interval, type WatchState } from './coverage';
+import type { KeptWindow } from './kept-window';
 import type { Instant } from './time';
 
 export interface KindWatch {
@@ -23,6 +24,10 @@ export interface ClusterRecord {
   caveats: string[];
   /** Some process is recording until then, unless it has died. */
   leaseUntil: Instant;
+  /** Absent while nothing has been cut off. */
+  kept?: KeptWindow;
+  /** A stream that resumes before this seq would miss changes that retention has removed. */
+  prunedSeq?: number;
   watches: Partial<Record<Kind, KindWatch>>;
   /** Absent until an audit event has been received. */
   audit?: AuditWindow;
@@ -50,7 +55,12 @@ export function expectedKinds(record: ClusterRecord, among: readonly Kind[] = AL
 }
 
 export function coveredIntervals(record: ClusterRecord, kind: Kind, now: Instant): Interval[] {
-  const covered = record.watches[kind]?.covered ?? [];
+  const keptSince = record.kept?.since ?? -Infinity;
+  // One that ended before the kept window shrinks to its end, which dates the gap that followed.
+  const covered = (record.watches[kind]?.covered ?? []).map(({ since, until }) => ({
+    since: Math.max(since, Math.min(keptSince, until)),
+    until,
+  }));
   const last = covered.at(-1);
   const isOpen = ['watching', 'unserved'].includes(watchState(record, kind, now));
   return last && isOpen ? covered.with(-1, { since: last.since, until: Infinity }) : covered;
@@ -65,7 +75,13 @@ export const gapsOf = (record: ClusterRecord, kinds: readonly Kind[], now: Insta
 
 export function watchedSince(record: ClusterRecord, kinds: readonly Kind[] = RBAC_KINDS): Instant | undefined {
   const starts = kinds.flatMap((kind) => record.watches[kind]?.covered[0]?.since ?? []);
-  return starts.length > 0 ? Math.min(...starts) : undefined;
+  return starts.length > 0 ? Math.max(Math.min(...starts), record.kept?.since ?? -Infinity) : undefined;
+}
+
+/** The time before which revisions were removed. Older evidence cannot be fitted into what is left. */
+export function cutAt(record: ClusterRecord): Instant | undefined {
+  const since = watchedSince(record);
+  return since === record.kept?.since ? since : undefined;
 }
 
 export function clusterState(record: ClusterRecord, now: Instant) {

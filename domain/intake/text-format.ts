@@ -20,3 +20,5 @@ export const mayHoldEvidence = (name: string, head: string) =>
   /\.(ya?ml|json)(\.gz)?$/i.test(name) ||
   AUDIT_FIELD.test(head) ||
   (/^\s*\{?\s*"?apiVersion"?\s*:/m.test(head.slice(0, 2048)) && !/\.(md|rst|adoc|sh|go|py|tpl|log|html)$/i.test(name));
+
+export const EXPORT_START = '{"rolecall":"export",';

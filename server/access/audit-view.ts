@@ -5,6 +5,7 @@ import { type ClusterRecord, coveredIntervals, wasWatched } from '@/domain/histo
 import { contains } from '@/domain/history/coverage';
 import type { Limit } from '@/domain/history/evidence';
 import { anchorsOf, doubtLimits } from '@/domain/history/file-evidence';
+import { keptPartOf } from '@/domain/history/kept-window';
 import type { Revision } from '@/domain/history/revision';
 import type { Instant } from '@/domain/history/time';
 import type { Kind } from '@/domain/rbac/kinds';
@@ -33,7 +34,7 @@ export class AuditView {
 
   /** Undefined without a log, or without the permission; `sight.audit` tells which. */
   get window(): AuditWindow | undefined {
-    return this.sight.audit ? this.record.audit : undefined;
+    return this.sight.audit ? keptPartOf(this.record.audit, this.record.kept) : undefined;
   }
 
   /** Newest first. */

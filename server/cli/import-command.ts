@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { importParameters } from '@/domain/intake/parameters';
-import { describeSkipped, FILES_CLUSTER, type ImportReport } from '@/domain/intake/report';
+import { describeSkipped, type ImportReport } from '@/domain/intake/report';
 import { parseQuery } from '@/domain/questions/question';
 import { defaultDatabase } from '@/server/runtime/settings';
 import { addExamples, addParameterOptions, databaseSetting, outputOption } from './options';
@@ -33,7 +33,9 @@ function formatReport(report: ImportReport): string {
 
 export function importCommand(): Command {
   const command = new Command('import')
-    .description('Add dumps, manifests and audit logs to the record. Importing the same files again changes nothing.')
+    .description(
+      'Add dumps, manifests, audit logs or an export to the record. Importing the same files again changes nothing.',
+    )
     .argument('<path...>', 'files, folders and archives; - is standard input');
   const flagged = addParameterOptions(command, importParameters, [], { allNamespaces: false });
   command
@@ -42,9 +44,9 @@ export function importCommand(): Command {
     .addOption(databaseSetting())
     .addOption(outputOption(['table', 'json']))
     .action(async (paths: string[], { db = defaultDatabase(), usage, param, output }: ImportSettings) => {
-      const { cluster = FILES_CLUSTER, ...options } = parseQuery(importParameters, flagged());
+      const options = parseQuery(importParameters, flagged());
       const { importFiles } = await import('@/server/runtime/files');
-      const report = await importFiles(db, paths, { ...options, cluster, usage, parameters: param });
+      const report = await importFiles(db, paths, { ...options, usage, parameters: param });
       console.log(output === 'json' ? JSON.stringify(report, null, 2) : formatReport(report));
     });
   return addExamples(command, [

@@ -3,6 +3,7 @@ import { Problem } from '@/domain/problem';
 import { QUESTIONS } from '@/domain/questions/catalog';
 import { version } from '@/package.json';
 import { demoCommand } from './demo-command';
+import { exportCommand } from './export-command';
 import { importCommand } from './import-command';
 import { questionCommand } from './question-command';
 import { serveCommand } from './serve-command';
@@ -20,7 +21,13 @@ const program = new Command('rolecall')
     'after',
     '\nEach setting is also ROLECALL_NAME in the environment. Exit status: 0 answered, 1 "no", 2 error.',
   );
-for (const command of [demoCommand(), importCommand(), ...QUESTIONS.map(questionCommand), watchCommand()])
+for (const command of [
+  demoCommand(),
+  importCommand(),
+  exportCommand(),
+  ...QUESTIONS.map(questionCommand),
+  watchCommand(),
+])
   program.addCommand(command);
 for (const command of [program, ...program.commands]) command.exitOverride();
 

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { wasWatched } from '@/domain/history/cluster-record';
+import { cutAt, wasWatched } from '@/domain/history/cluster-record';
 import { rebuild } from '@/domain/history/rebuild';
 import { isInScope, scopeOf, timeOfDump } from '@/domain/intake/dump';
 import { isBuiltInObject, type KubeObject } from '@/domain/rbac/objects';
@@ -35,10 +35,15 @@ export async function deriveAuditHistory(store: Store, cluster: string, { afterD
   const hasEarlierWrites = pending.some(({ since }) => since < lastDump);
   const absentAt = hasEarlierWrites ? await absencesFromDumps(store, cluster) : () => [];
 
+  const cut = cutAt(record);
   for (const { kind, since } of pending) {
-    const watched = record.watches[kind]?.covered ?? [];
+    // What came before a cut is settled: an old write must not bring back an object whose deletion has been forgotten.
+    const watched = [
+      ...(cut === undefined ? [] : [{ since: 0, until: cut }]),
+      ...(record.watches[kind]?.covered ?? []),
+    ];
     // Later writes wait, since the watch may yet report them. If it does not, a gap will have closed around them.
-    const until = wasWatched(record) ? (watched.at(-1)?.until ?? 0) : Number.MAX_SAFE_INTEGER;
+    const until = wasWatched(record) ? (record.watches[kind]?.covered.at(-1)?.until ?? 0) : Number.MAX_SAFE_INTEGER;
     if (since > until) continue;
     await store.write(async (write) => {
       for (const interval of watched) if (interval.until >= since) await markDone(write, cluster, kind, interval);

@@ -1,4 +1,4 @@
-import { watchedSince } from '@/domain/history/cluster-record';
+import { cutAt, watchedSince } from '@/domain/history/cluster-record';
 import { revisionsBeforeWatch } from '@/domain/intake/before-watch';
 import { caveatsOf } from '@/domain/intake/caveats';
 import { timeOfDump, wasStored } from '@/domain/intake/dump';
@@ -23,6 +23,11 @@ export async function deriveDumpHistory(store: Store, cluster: string): Promise<
     return [];
   }
 
+  if (record && cutAt(record) !== undefined) {
+    return [
+      `${cluster} no longer holds the start of its watch, so dumps add nothing to it. Import them under another name.`,
+    ];
+  }
   const earlier = dumps
     .map((dump) => ({ ...dump, objects: dump.objects.filter(wasStored) }))
     .filter((dump) => timeOfDump(dump) < since);

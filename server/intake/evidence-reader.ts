@@ -1,7 +1,7 @@
 import { type AuditBatch, AuditCollector } from '@/domain/history/audit-batch';
 import type { Instant } from '@/domain/history/time';
 import type { ImportCounts, ImportProgress } from '@/domain/intake/report';
-import { mayHoldEvidence, textFormatOf } from '@/domain/intake/text-format';
+import { EXPORT_START, mayHoldEvidence, textFormatOf } from '@/domain/intake/text-format';
 import { type DocumentListener, fieldsOf, isLoss } from '@/domain/manifests/documents';
 import { JsonSplitter } from '@/domain/manifests/json-splitter';
 import { ManifestReader } from '@/domain/manifests/manifest-reader';
@@ -82,6 +82,10 @@ export class EvidenceReader {
   async #readText({ name: file, found, bytes }: InputFile, head: string, savedAt: Instant) {
     const { tally, options } = this.#shared;
     const unusable = describeUnusable(head.slice(0, 4096));
+    if (head.replace(/^\uFEFF/, '').startsWith(EXPORT_START)) {
+      const message = 'this is a Rolecall export. Name the file itself to `rolecall import` or --from.';
+      return tally.warn({ code: 'unreadable', file, message });
+    }
     if (found && !mayHoldEvidence(file, head)) {
       tally.skippedFiles++;
       return;

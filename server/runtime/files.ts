@@ -4,6 +4,7 @@ import { clusterName } from '@/domain/intake/parameters';
 import { FILES_CLUSTER, type ImportReport } from '@/domain/intake/report';
 import { Problem } from '@/domain/problem';
 import { type ImportOptions, importEvidence } from '@/server/intake/import-evidence';
+import { importExport, recognizeExport } from '@/server/intake/import-export';
 import { listFiles } from '@/server/intake/paths';
 import type { Input } from '@/server/intake/read-in-worker';
 import { Store } from '@/server/store/store';
@@ -27,7 +28,11 @@ async function inputsOf(paths: readonly string[]): Promise<Input[]> {
 }
 
 /** Imports with a line of progress on the terminal. */
-async function importInputs(store: Store, inputs: readonly Input[], options: ImportOptions): Promise<ImportReport> {
+async function importWithProgress(
+  store: Store,
+  inputs: readonly Input[],
+  options: ImportOptions,
+): Promise<ImportReport> {
   const sizes = inputs.map((input) => ('path' in input ? input.size : undefined) ?? Number.NaN);
   const progress = progressLine(sizes.reduce((sum, size) => sum + size, 0));
   try {
@@ -35,6 +40,25 @@ async function importInputs(store: Store, inputs: readonly Input[], options: Imp
   } finally {
     progress.clear();
   }
+}
+
+type Options = Omit<ImportOptions, 'cluster'> & { cluster?: string };
+
+/** An export is a whole cluster, so it goes in first and any other files add to it. */
+async function importInputs(store: Store, inputs: readonly Input[], options: Options): Promise<ImportReport> {
+  const sorted = [];
+  for (const input of inputs) sorted.push(await recognizeExport(input));
+  const others = sorted.flatMap((each) => ('other' in each ? each.other : []));
+  const [exported, second] = sorted.flatMap((each) => ('exported' in each ? each.exported : []));
+  if (second) {
+    const detail = `${exported?.name} and ${second.name} are both exports. Each is a cluster, so give each its own name.`;
+    throw new Problem(400, 'Several exports', detail);
+  }
+  const restored = exported && (await importExport(store, exported, options.cluster));
+  if (restored && others.length === 0) return restored;
+  const cluster = restored?.cluster ?? options.cluster ?? FILES_CLUSTER;
+  const report = await importWithProgress(store, others, { ...options, cluster });
+  return restored ? { ...report, summary: `${restored.summary} ${report.summary}` } : report;
 }
 
 /** Imports each `--from`, and prints its warnings. */
@@ -55,7 +79,7 @@ export async function importFrom(store: Store, from: readonly string[], usage: b
   return reports;
 }
 
-export async function importFiles(database: string, paths: readonly string[], options: ImportOptions) {
+export async function importFiles(database: string, paths: readonly string[], options: Options) {
   const inputs = await inputsOf(paths);
   const store = await Store.open(database);
   try {

@@ -30,23 +30,28 @@ async function advanceHeads({ db }: Write, rows: readonly RevisionRow[]): Promis
     .execute();
 }
 
+/** Their bodies must be stored, and their seqs later than the log's. */
+export async function appendRows(write: Write, rows: readonly RevisionRow[]): Promise<void> {
+  const inserted = await write.db
+    .insertInto('revisions')
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('seq')
+    .execute();
+  const stored = new Set(inserted.map(({ seq }) => seq));
+  await advanceHeads(
+    write,
+    rows.filter(({ seq }) => stored.has(seq)),
+  );
+  write.log.seq = Math.max(write.log.seq, ...stored);
+}
+
 /** Stores revisions of any age, in any order. One that is stored already, at the same time, is passed over. */
 export async function appendRevisions(write: Write, cluster: string, revisions: readonly NewRevision[]): Promise<void> {
   for (const chunk of chunks(revisions, ROWS_PER_STATEMENT)) {
     const bodies = new Map<string, string>();
     const rows = chunk.map((revision, index) => toRow(cluster, write.log.seq + index + 1, revision, bodies));
     await write.bodies.save(write.db, bodies);
-    const inserted = await write.db
-      .insertInto('revisions')
-      .values(rows)
-      .onConflict((conflict) => conflict.doNothing())
-      .returning('seq')
-      .execute();
-    const stored = new Set(inserted.map(({ seq }) => seq));
-    await advanceHeads(
-      write,
-      rows.filter(({ seq }) => stored.has(seq)),
-    );
-    write.log.seq = Math.max(write.log.seq, ...stored);
+    await appendRows(write, rows);
   }
 }

@@ -5,6 +5,7 @@ import type { ApiResource } from '@/domain/rbac/discovery';
 import { readAuditWindows } from './audit/coverage';
 import { hashOf } from './bodies';
 import type { Reader, Write } from './store';
+import { CLUSTER_TABLES } from './tables';
 
 export async function readClusters({ db, bodies }: Reader): Promise<ClusterRecord[]> {
   const clusters = await db.selectFrom('clusters').selectAll().orderBy('name').execute();
@@ -28,6 +29,11 @@ export async function readClusters({ db, bodies }: Reader): Promise<ClusterRecor
     discovery: discoveries.get(row.discovery_hash ?? '') as ApiResource[] | undefined,
     caveats: JSON.parse(row.caveats),
     leaseUntil: row.lease_until,
+    kept:
+      (row.kept_since ?? row.kept_until) === null
+        ? undefined
+        : { since: row.kept_since ?? undefined, until: row.kept_until ?? undefined },
+    prunedSeq: row.pruned_seq ?? undefined,
     audit: auditWindows.get(row.name),
     files: files.has(row.name) ? { dumps: files.get(row.name)?.flatMap(({ at }) => at ?? []) ?? [] } : undefined,
     watches: Object.fromEntries(
@@ -79,9 +85,8 @@ export async function removeCaveat(write: Write, cluster: string, caveat: string
 
 /** Removes clusters with all that is recorded of them. */
 export async function forgetClusters({ db, log }: Write, names: readonly string[]): Promise<void> {
-  for (const { name, columns } of await db.introspection.getTables()) {
-    if (!columns.some((column) => column.name === 'cluster')) continue;
-    await sql`delete from ${sql.table(name)} where cluster in (${sql.join(names)})`.execute(db);
+  for (const table of Object.keys(CLUSTER_TABLES)) {
+    await sql`delete from ${sql.table(table)} where cluster in (${sql.join(names)})`.execute(db);
   }
   await db.deleteFrom('clusters').where('name', 'in', names).execute();
   log.generation++;

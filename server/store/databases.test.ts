@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { expect, it } from 'vitest';
 import { FULL_SIGHT } from '@/domain/rbac/sight';
 import { appendRevisions } from './append';
+import { hashOf } from './bodies';
 import { ensureCluster, readClusters } from './clusters';
 import { describeOnBothDatabases } from './databases.fixture';
 import { countRevisions, listRevisions, revisionsMentioning, sliceRevisions, statesBefore } from './history';
@@ -45,6 +46,16 @@ describeOnBothDatabases('the store', ({ open, location }) => {
     ]);
     const objects = ["it's\\", '\0'].map((name) => ({ kind: 'RoleBinding' as const, namespace: 'shop', name }));
     expect(await countRevisions(store, { ...ALL, objects })).toBe(1);
+  });
+
+  it('takes a name that is too long for an index', async () => {
+    const name = Array.from({ length: 400 }, (_, index) => hashOf(`${index}`)).join('');
+    const ref = { kind: 'RoleBinding' as const, namespace: 'shop', name };
+    const store = await storeOf(bound(name, 'ann', T), bound(`${name}x`, 'bob', T - 9));
+    expect(await listRevisions(store, { ...ALL, object: ref }, 9)).toMatchObject([
+      { ref, object: { metadata: { name } } },
+    ]);
+    expect(await statesBefore(store, 'c', T - 1)).toEqual([{ ref }]);
   });
 
   it('migrates once when several processes start together, and numbers their writes without a hole', async () => {

@@ -4,6 +4,7 @@ import type { Interval } from '@/domain/history/coverage';
 import type { Revision } from '@/domain/history/revision';
 import type { Instant } from '@/domain/history/time';
 import { type ObjectRef, objectRef } from '@/domain/rbac/objects';
+import { mayBeShortened } from './indexable';
 import { type RevisionFilter, selectRevisions } from './revision-filter';
 import { toRevisions } from './revision-rows';
 import type { RevisionRow } from './schema';
@@ -126,14 +127,16 @@ export async function statesBefore(reader: Reader, cluster: string, at: Instant,
     )
     .selectAll('revisions')
     .select(['heads.kind as head_kind', 'heads.namespace as head_namespace', 'heads.name as head_name'])
+    .select('heads.seq as head_seq')
     .execute();
   const existed = await toRevisions(reader, rows.filter((row) => row.seq !== null) as RevisionRow[]);
-  return [
-    ...existed.map((revision) => ({ ref: revision.ref, revision })),
-    ...rows.flatMap((row) =>
-      row.seq === null ? [{ ref: objectRef(row.head_kind, row.head_name, row.head_namespace) }] : [],
-    ),
-  ] as EarlierState[];
+  const states: EarlierState[] = existed.map((revision) => ({ ref: revision.ref, revision }));
+  for (const { seq, head_kind, head_namespace, head_name, head_seq } of rows) {
+    if (seq !== null) continue;
+    const [head] = mayBeShortened(head_name) ? await revisionsStoredAfter(reader, head_seq - 1, head_seq, 1) : [];
+    states.push({ ref: head?.ref ?? objectRef(head_kind, head_name, head_namespace) });
+  }
+  return states;
 }
 
 /** In the order of storing, over all clusters. */

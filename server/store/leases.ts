@@ -30,7 +30,13 @@ export async function acquireLease(write: Write, claim: Claim): Promise<Lease | 
   const epoch = held.lease_epoch + 1;
   await db
     .updateTable('clusters')
-    .set({ server: claim.server, lease_holder: claim.holder, lease_epoch: epoch, lease_until: claim.until })
+    .set({
+      server: claim.server,
+      lease_holder: claim.holder,
+      lease_epoch: epoch,
+      lease_until: claim.until,
+      kept_until: null,
+    })
     .where('name', '=', cluster)
     .execute();
   await db

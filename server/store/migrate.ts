@@ -3,10 +3,16 @@ import { type Engine, UnusableDatabase } from './engine';
 import { createRecord } from './migrations/001-record';
 import { createAudit } from './migrations/002-audit';
 import { createFileTables } from './migrations/003-files';
+import { addKeptWindow } from './migrations/004-kept-window';
 import type { Database, Schema } from './schema';
 
 /** The format version of a database is the number of these that it has had. Never edit a released one. */
-const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [createRecord, createAudit, createFileTables];
+const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [
+  createRecord,
+  createAudit,
+  createFileTables,
+  addKeptWindow,
+];
 
 export const FORMAT = MIGRATIONS.length;
 

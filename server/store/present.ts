@@ -11,6 +11,7 @@ export class Present {
   latestAt: Instant = -Infinity;
   /** Replaced whenever older evidence arrives. Key anything derived from the past on it. */
   pastVersion: object = {};
+  #horizon: Instant = -Infinity;
   #snapshot = Snapshot.empty;
   readonly #unapplied = new Map<string, Edit>();
 
@@ -19,6 +20,18 @@ export class Present {
     this.#snapshot = this.#snapshot.with(this.#unapplied.values());
     this.#unapplied.clear();
     return this.#snapshot;
+  }
+
+  /** Does here what retention does in the store, so that months of deleted names do not pile up in memory. */
+  forgetBefore(horizon: Instant): void {
+    if (horizon <= this.#horizon) return;
+    this.#horizon = horizon;
+    this.pastVersion = {};
+    for (const [key, head] of this.heads) {
+      if (head.at >= horizon || head.baseline) continue;
+      if (head.type === 'deleted') this.heads.delete(key);
+      else this.heads.set(key, { ...head, type: 'created', baseline: true, notBefore: undefined });
+    }
   }
 
   apply(revision: Revision): void {

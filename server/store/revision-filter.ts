@@ -4,6 +4,7 @@ import type { Instant } from '@/domain/history/time';
 import { ALL_KINDS, type Kind } from '@/domain/rbac/kinds';
 import { type ObjectRef, refKey } from '@/domain/rbac/objects';
 import { type Sight, seesEveryObject, type Visibility } from '@/domain/rbac/sight';
+import { indexable } from './indexable';
 import type { Database } from './schema';
 
 /** A place in the order of history. */
@@ -55,16 +56,17 @@ export function selectRevisions(db: Database, filter: RevisionFilter) {
     query = query
       .where('kind', '=', object.kind)
       .where('namespace', '=', object.namespace ?? '')
-      .where('name', '=', object.name);
+      .where('name', '=', indexable(object.name));
   }
   if (objects) {
     query = query.where(
-      sql<SqlBool>`kind || '/' || namespace || '/' || name in (${literals(['', ...objects.map(refKey)])})`,
+      sql<SqlBool>`kind || '/' || namespace || '/' || name in (${literals(['', ...objects.map((ref) => refKey({ ...ref, name: indexable(ref.name) }))])})`,
     );
   }
   // The concatenation keeps SQLite from preferring the index by name, which cannot give the order of time.
   if (kinds) query = query.where(sql<SqlBool>`kind || '' in (${literals(kinds)})`);
-  for (const column of ['namespace', 'name', 'manager', 'type', 'seq'] as const) {
+  if (filter.name !== undefined) query = query.where('name', '=', indexable(filter.name));
+  for (const column of ['namespace', 'manager', 'type', 'seq'] as const) {
     const value = filter[column];
     if (value !== undefined) query = query.where(column, '=', value);
   }

@@ -1,8 +1,12 @@
 import type { NewRevision, Revision } from '@/domain/history/revision';
 import { type KubeObject, type ManagedFieldsEntry, type ObjectMeta, objectRef } from '@/domain/rbac/objects';
 import { hashOf } from './bodies';
+import { indexable } from './indexable';
 import type { RevisionRow } from './schema';
 import type { Reader } from './store';
+
+/** Turns the last change before a cut into a state that was found, since what it changed is no longer known. */
+export const AS_FOUND = { type: 'created', baseline: 1, not_before: null } as const;
 
 /**
  * Splits an object into what changes with every write, which goes in the row, and three bodies that mostly repeat:
@@ -19,7 +23,7 @@ export function toRow(cluster: string, seq: number, revision: NewRevision, bodie
   };
   const hashes = {
     content_hash: body(content),
-    metadata_hash: body(otherMetadata),
+    metadata_hash: body(indexable(name) === name ? otherMetadata : { name, ...otherMetadata }),
     fields_hash: managedFields ? body(managedFields.map(({ time: _time, ...entry }) => entry)) : null,
   };
   return {
@@ -27,7 +31,7 @@ export function toRow(cluster: string, seq: number, revision: NewRevision, bodie
     cluster,
     kind: content.kind,
     namespace: namespace ?? '',
-    name,
+    name: indexable(name),
     at: revision.at,
     not_before: revision.notBefore ?? null,
     type: revision.type,
@@ -76,7 +80,7 @@ export async function toRevisions({ db, bodies }: Reader, rows: readonly Revisio
   return rows.map((row) => ({
     seq: row.seq,
     cluster: row.cluster,
-    ref: objectRef(row.kind, row.name, row.namespace),
+    ref: objectRef(row.kind, (bodyOf(row.metadata_hash) as Partial<ObjectMeta>).name ?? row.name, row.namespace),
     type: row.type,
     object: toObject(row, bodyOf),
     source: row.source,

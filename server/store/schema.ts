@@ -24,6 +24,13 @@ export interface ClusterRow {
   lease_holder: string | null;
   lease_epoch: number;
   lease_until: number;
+  /** The KeptWindow. Null for an open end. */
+  kept_since: number | null;
+  kept_until: number | null;
+  /** The last watched change that retention has removed. */
+  pruned_seq: number | null;
+  /** Of the export that the cluster was made from. */
+  export_id: string | null;
 }
 
 export interface WatchRow {

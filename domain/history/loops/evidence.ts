@@ -3,11 +3,12 @@ import { auditLimitsDuring } from '../audit-evidence';
 import { type ClusterRecord, wasWatched } from '../cluster-record';
 import type { Interval } from '../coverage';
 import { type Basis, type Limit, limitsDuring, viewerLimits } from '../evidence';
+import { keptPartOf } from '../kept-window';
 import { formatInstant, type Instant } from '../time';
 
 /** What limits a search for loops. A log is enough by itself; a watch misses the writes that change nothing. */
 export function loopLimits(record: ClusterRecord, sight: Sight, basis: Basis, window: Partial<Interval>, now: Instant) {
-  const log = sight.audit ? record.audit : undefined;
+  const log = sight.audit ? keptPartOf(record.audit, record.kept) : undefined;
   const hidden: Limit = {
     note: 'You may not read the audit log, which alone shows no-op loops, user names and refusals.',
   };

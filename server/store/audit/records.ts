@@ -4,6 +4,7 @@ import type { AuditWrite } from '@/domain/history/audit-records';
 import type { Interval } from '@/domain/history/coverage';
 import type { Revision } from '@/domain/history/revision';
 import type { ObjectRef } from '@/domain/rbac/objects';
+import { indexable } from '../indexable';
 import { toRevisions } from '../revision-rows';
 import type { RevisionRow } from '../schema';
 import type { Reader } from '../store';
@@ -35,7 +36,7 @@ export async function readSpans(reader: Reader, cluster: string, spans: readonly
 
   for (const chunk of chunks([...spans.entries()], SPANS_PER_STATEMENT)) {
     const values = chunk.map(([index, { ref, since, until }]) => {
-      return sql`(cast(${index} as integer), ${ref.kind}, ${ref.namespace ?? ''}, ${ref.name}, ${time(since)}, ${time(until)})`;
+      return sql`(cast(${index} as integer), ${ref.kind}, ${ref.namespace ?? ''}, ${indexable(ref.name)}, ${time(since)}, ${time(until)})`;
     });
     const withSpans = sql`with spans (span, kind, namespace, name, since, until) as (values ${sql.join(values)})`;
     const inScope = (table: string) =>

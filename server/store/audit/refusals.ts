@@ -6,6 +6,7 @@ import type { Instant } from '@/domain/history/time';
 import { namespaceOf } from '@/domain/rbac/rules';
 import type { Sight } from '@/domain/rbac/sight';
 import { hashOf } from '../bodies';
+import { indexable } from '../indexable';
 import { type Reader, ROWS_PER_STATEMENT, type Write } from '../store';
 import { seesRequests } from './visibility';
 
@@ -15,7 +16,7 @@ export async function addRefusals({ db, log }: Write, cluster: string, refusals:
       cluster,
       at: refusal.at,
       id: hashOf(refusal.auditID),
-      user_name: actingUser(refusal),
+      user_name: indexable(actingUser(refusal)),
       namespace: namespaceOf(refusal.request) ?? '',
       likeness: hashOf(
         JSON.stringify([refusal.user, actingUser(refusal), refusal.request, refusal.decision, refusal.roleRef]),

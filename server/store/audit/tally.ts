@@ -5,6 +5,7 @@ import { type RecordedGroup, TALLY_BUCKET } from '@/domain/history/audit-records
 import { MINUTE } from '@/domain/history/use-fingerprints';
 import { isPathRequest } from '@/domain/rbac/rules';
 import { hashOf } from '../bodies';
+import { indexable } from '../indexable';
 import { ROWS_PER_STATEMENT, type Write } from '../store';
 import type { AuditTables, AuditUseRow } from './schema';
 
@@ -67,11 +68,11 @@ function toUseRow(cluster: string, use: Use): AuditUseRow {
   return {
     cluster,
     id: hashOf(keyOfUse(use)),
-    user_name: user,
+    user_name: indexable(user),
     impersonator,
     verb: request.verb,
     api_group: target?.group ?? '',
-    resource: target?.resource ?? '',
+    resource: indexable(target?.resource ?? ''),
     subresource: target?.subresource ?? '',
     namespace: target?.namespace ?? '',
     name: target?.name ?? '',
@@ -125,7 +126,7 @@ export async function addUses(write: Write, cluster: string, { uses, requests }:
 export async function addGroups({ db }: Write, cluster: string, groups: readonly RecordedGroup[]): Promise<void> {
   for (const chunk of chunks(groups, ROWS_PER_STATEMENT)) {
     const rows = chunk.map(({ user, group, first, last }) => {
-      return { cluster, id: hashOf(`${user}\0${group}`), user_name: user, group_name: group, first, last };
+      return { cluster, id: hashOf(`${user}\0${group}`), user_name: indexable(user), group_name: group, first, last };
     });
     await db
       .insertInto('audit_groups')

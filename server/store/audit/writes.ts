@@ -2,26 +2,50 @@ import { chunks } from '@/domain/collections';
 import { type AuditWrite, succeeded } from '@/domain/history/audit-records';
 import type { KubeObject } from '@/domain/rbac/objects';
 import { hashOf } from '../bodies';
+import { indexable } from '../indexable';
 import { type Reader, ROWS_PER_STATEMENT, type Write } from '../store';
 import type { AuditWriteRow } from './schema';
 
+/** What differs with every write. It goes in the row, so that a hot loop's objects share a few bodies. */
+interface Stamps {
+  resourceVersion?: string;
+  fieldTimes?: (string | null | undefined)[];
+}
+
+const stampsOf = ({ metadata }: KubeObject): Stamps => ({
+  resourceVersion: metadata.resourceVersion,
+  fieldTimes: metadata.managedFields?.map(({ time }) => time),
+});
+
+function withStamps(object: KubeObject, { resourceVersion, fieldTimes }: Stamps): KubeObject {
+  const metadata = { ...object.metadata, resourceVersion };
+  if (resourceVersion === undefined) delete metadata.resourceVersion;
+  if (metadata.managedFields) {
+    metadata.managedFields = metadata.managedFields.map(({ time: _time, ...entry }, index) => {
+      const time = fieldTimes?.[index];
+      return time ? { ...entry, time } : entry;
+    });
+  }
+  return { ...object, metadata };
+}
+
 function toRow(cluster: string, write: AuditWrite, bodies: Map<string, string>): AuditWriteRow {
   const { kind, namespace = '', name = '', at, object, ...details } = write;
-  const json = object && JSON.stringify(object);
+  const json = object && JSON.stringify(withStamps(object, {}));
   const hash = json ? hashOf(json) : '';
   if (json) bodies.set(hash, json);
   return {
     cluster,
     kind,
-    namespace,
-    name,
+    namespace: indexable(namespace),
+    name: indexable(name),
     at,
     id: hashOf(write.auditID),
     succeeded: succeeded(write) ? 1 : 0,
     has_bodies: write.hasBodies ? 1 : 0,
     pending: succeeded(write) && write.hasBodies && name ? 1 : 0,
     body_hash: hash,
-    details: JSON.stringify(details),
+    details: JSON.stringify({ ...details, stamps: object && stampsOf(object) }),
   };
 }
 
@@ -41,13 +65,15 @@ export async function toWrites({ db, bodies }: Reader, rows: readonly AuditWrite
     db,
     rows.flatMap((row) => row.body_hash || []),
   );
-  return rows.map(({ kind, namespace, name, at, body_hash, details }) =>
-    Object.assign(JSON.parse(details), {
+  return rows.map(({ kind, namespace, name, at, body_hash, details }) => {
+    const { stamps = {}, ...write } = JSON.parse(details);
+    const body = objects.get(body_hash) as KubeObject | undefined;
+    return Object.assign(write, {
       kind,
       namespace: namespace || undefined,
       name: name || undefined,
       at,
-      object: objects.get(body_hash) as KubeObject | undefined,
-    }),
-  );
+      object: body && withStamps(body, stamps),
+    });
+  });
 }

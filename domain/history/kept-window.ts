@@ -1,0 +1,45 @@
+import type { AuditWindow } from './audit-records';
+import type { Interval } from './coverage';
+import type { Limit } from './evidence';
+import { formatInstant } from './time';
+
+/** The time that a record still answers for, after retention or as the export of a window. An absent end is open. */
+export type KeptWindow = Partial<Interval>;
+
+export const intersect = (a: Partial<Interval>, b: Partial<Interval> = {}): Partial<Interval> => ({
+  since: a.since === undefined || b.since === undefined ? (a.since ?? b.since) : Math.max(a.since, b.since),
+  until: a.until === undefined || b.until === undefined ? (a.until ?? b.until) : Math.min(a.until, b.until),
+});
+
+export const clip = (intervals: readonly Interval[], window: KeptWindow): Interval[] =>
+  intervals.map((each) => intersect(each, window) as Interval).filter(({ since, until }) => since <= until);
+
+/** Where the asked time reaches outside what was kept. An open start asks for whatever there is. */
+export function keptLimits({ since, until }: KeptWindow = {}, asked: Partial<Interval>): Limit[] {
+  const { until: askedUntil = Infinity } = asked;
+  const limits: Limit[] = [];
+  if (since !== undefined && (asked.since ?? askedUntil) < since) {
+    limits.push({
+      note: `History is kept from ${formatInstant(since)}; earlier times are not recorded.`,
+      state: askedUntil < since ? 'not-recorded' : undefined,
+    });
+  }
+  if (until !== undefined && askedUntil > until) {
+    limits.push({
+      note: `This record is an export that ends at ${formatInstant(until)}; later times are not recorded.`,
+      state: (asked.since ?? until) > until ? 'not-recorded' : undefined,
+    });
+  }
+  return limits;
+}
+
+/** Undefined where none of the log lies in the window. */
+export function keptPartOf(log: AuditWindow | undefined, kept: KeptWindow | undefined): AuditWindow | undefined {
+  if (!log || !kept) return log;
+  const intervals = clip(log.intervals, kept);
+  const [first, last] = [intervals[0], intervals.at(-1)];
+  return (
+    first &&
+    last && { ...log, since: first.since, until: last.until, intervals, tallied: clip(log.tallied, kept), kept }
+  );
+}

@@ -1,0 +1,39 @@
+import { Command } from 'commander';
+import * as z from 'zod';
+import { endOfMillisecond } from '@/domain/history/time';
+import { badParameter, Problem } from '@/domain/problem';
+import * as p from '@/domain/questions/parameters';
+import { parseQuery } from '@/domain/questions/question';
+import { defaultDatabase } from '@/server/runtime/settings';
+import { addExamples, addParameterOptions, databaseSetting } from './options';
+import { printable } from './terminal';
+
+const parameters = z.object({ cluster: p.cluster, since: p.since, until: p.until });
+
+function windowOf(since: number | undefined, until = Infinity) {
+  const now = Date.now();
+  if (since !== undefined && since > Math.min(until, now)) {
+    throw badParameter('since', `it is ${since > until ? 'later than the end of the window' : 'in the future'}.`);
+  }
+  return { since, until: until > now ? undefined : endOfMillisecond(until) };
+}
+
+export function exportCommand(): Command {
+  const command = new Command('export')
+    .description('Write a cluster’s record, or a window of it, to one file that import and --from read back.')
+    .argument('[file]', 'where to write; without it, or with -, standard output');
+  const flagged = addParameterOptions(command, parameters);
+  command.addOption(databaseSetting()).action(async (file = '-', { db = defaultDatabase() }: { db?: string }) => {
+    const { cluster, since, until } = parseQuery(parameters, flagged());
+    const options = { db, cluster, window: windowOf(since, until) };
+    const { exportTo, exportToFile } = await import('@/server/runtime/export');
+    if (file !== '-') return console.log(printable(`Exported ${await exportToFile(file, options)} to ${file}.`));
+    if (process.stdout.isTTY)
+      throw new Problem(400, 'No file', 'An export is compressed. Name a file, or redirect it.');
+    await exportTo(() => process.stdout, options);
+  });
+  return addExamples(command, [
+    'prod.jsonl.gz --cluster prod',
+    '--since 2026-03-01T02:00:00Z --until 2026-03-01T04:00:00Z > incident.jsonl.gz',
+  ]);
+}

@@ -1,0 +1,66 @@
+import * as z from 'zod';
+import { type ImportCounts, type ImportReport, totalOf } from '@/domain/intake/report';
+import { messageOf, Problem } from '@/domain/problem';
+import { count } from '@/domain/wording';
+import type { ExportedRows } from '@/server/store/export/read-rows';
+import { restoreRows } from '@/server/store/export/restore-rows';
+import type { RevisionRow } from '@/server/store/schema';
+import type { Store } from '@/server/store/store';
+import { type Bytes, peek } from './byte-streams';
+import { NewerExport, readExport, startsExport } from './export-file';
+import { bytesOf } from './paths';
+import type { Input } from './read-in-worker';
+
+/** Enough compressed bytes to hold an export's first words. */
+const HEAD_BYTES = 4096;
+
+export interface ExportInput {
+  name: string;
+  bytes: Bytes;
+}
+
+/** Tells an export from other evidence. Looking into a pipe uses it up, so the input to read on with is given back. */
+export async function recognizeExport(input: Input): Promise<{ exported: ExportInput } | { other: Input }> {
+  if (input.found) return { other: input };
+  const name = 'path' in input ? input.path : input.name;
+  const source = ('path' in input ? bytesOf(input.path) : input.bytes) as AsyncGenerator<Buffer>;
+  const { head, bytes } = await peek(source, HEAD_BYTES);
+  if (await startsExport(head.subarray(0, HEAD_BYTES))) return { exported: { name, bytes } };
+  if (!('path' in input) || input.size === undefined) return { other: { name, found: false, bytes } };
+  await source.return(undefined);
+  return { other: input };
+}
+
+async function* counted(batches: AsyncIterable<ExportedRows>, counts: ImportCounts) {
+  for await (const batch of batches) {
+    if (batch.table === 'revisions') {
+      for (const { kind } of batch.rows as RevisionRow[]) counts.objects[kind] = (counts.objects[kind] ?? 0) + 1;
+    } else if (batch.table === 'audit_writes' || batch.table === 'audit_refusals')
+      counts.auditEvents += batch.rows.length;
+    yield batch;
+  }
+}
+
+function describeFault(error: unknown): string {
+  if (error instanceof NewerExport) return error.message;
+  const isUnreadable = error instanceof SyntaxError || `${(error as NodeJS.ErrnoException).code}`.startsWith('Z_');
+  const cause = error instanceof z.ZodError ? 'a line has the wrong shape' : messageOf(error);
+  return isUnreadable || error instanceof z.ZodError
+    ? `the export is damaged (${cause}), so nothing was imported. Copy or export it again.`
+    : `${cause}. Nothing was imported.`;
+}
+
+/** Reads an export into a new cluster, which keeps its name unless another is given. */
+export async function importExport(store: Store, { name, bytes }: ExportInput, rename?: string): Promise<ImportReport> {
+  const counts = { objects: {}, auditEvents: 0, warnings: [], files: 1, skippedKinds: {}, skippedFiles: 0 };
+  try {
+    const { id, batches, ...header } = await readExport(bytes);
+    const cluster = rename ?? header.cluster;
+    await restoreRows(store, cluster, id, counted(batches, counts));
+    const amounts = `${count(totalOf(counts.objects), 'revision')} and ${count(counts.auditEvents, 'audit event')}`;
+    return { cluster, summary: `Read an export of ${amounts} into the cluster ${cluster}.`, ...counts };
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    throw new Problem(422, 'Export unusable', `Cannot import ${name}: ${describeFault(error)}`);
+  }
+}

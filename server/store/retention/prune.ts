@@ -1,0 +1,117 @@
+import { setImmediate } from 'node:timers/promises';
+import { sql } from 'kysely';
+import { chunks } from '@/domain/collections';
+import type { Instant } from '@/domain/history/time';
+import { refKey } from '@/domain/rbac/objects';
+import { AS_FOUND } from '../revision-rows';
+import { ROWS_PER_STATEMENT, type Store, type Write } from '../store';
+import { CLUSTER_TABLES, type ClusterTable, isAfter, keyIs, pagesOf, sameName } from '../tables';
+
+/** Tallies come before uses, which are kept for as long as they have one. */
+const AGEING = [
+  'coverage',
+  'audit_writes',
+  'audit_refusals',
+  'audit_tallies',
+  'audit_uses',
+  'audit_counted',
+  'audit_coverage',
+] as const;
+
+const changesBefore = ({ db }: Pick<Write | Store, 'db'>, cluster: string, horizon: Instant) =>
+  db
+    .selectFrom('revisions')
+    .where('cluster', '=', cluster)
+    .where('baseline', '=', sql.lit(0))
+    .where('at', '<', horizon);
+
+/** Tells every reader to stop answering for earlier times, and to refuse a cursor from which it would miss a change. */
+export async function declareHorizon(store: Store, cluster: string, horizon: Instant): Promise<void> {
+  const { seq } = await changesBefore(store, cluster, horizon)
+    .where('source', 'in', ['watched', 'listed'])
+    .select(sql<number | null>`max(seq)`.as('seq'))
+    .executeTakeFirstOrThrow();
+  await store.write(async ({ db, log }) => {
+    const before = await db.selectFrom('clusters').selectAll().where('name', '=', cluster).executeTakeFirstOrThrow();
+    await db
+      .updateTable('clusters')
+      .set({
+        kept_since: Math.max(horizon, before.kept_since ?? 0),
+        pruned_seq: Math.max(seq ?? 0, before.pruned_seq ?? 0),
+      })
+      .where('name', '=', cluster)
+      .execute();
+    log.version++;
+  });
+}
+
+/** Folds the oldest changes into the state that they led to. After each step, every later time reads as it did. */
+async function foldOldest(write: Write, cluster: string, horizon: Instant): Promise<number> {
+  const { db } = write;
+  const oldest = await changesBefore(write, cluster, horizon)
+    .select(['seq', 'kind', 'namespace', 'name'])
+    .orderBy('at')
+    .orderBy('seq')
+    .limit(ROWS_PER_STATEMENT)
+    .execute();
+  if (oldest.length === 0) return 0;
+  const latest = [...new Map(oldest.map((row) => [refKey(row), row.seq])).values()];
+  const ofLatest = sql`l.seq in (${sql.join(latest)})`;
+  await sql`delete from revisions where seq in (
+    select e.seq from revisions as l cross join revisions as e
+    where ${ofLatest} and ${sameName('e', 'l')} and ${isAfter('l', 'e')})`.execute(db);
+  await sql`delete from heads where seq in (${sql.join(latest)}) and (cluster, kind, namespace, name) in (
+    select cluster, kind, namespace, name from revisions as l where ${ofLatest} and type = 'deleted')`.execute(db);
+  await db.deleteFrom('revisions').where('seq', 'in', latest).where('type', '=', 'deleted').execute();
+  await db.updateTable('revisions').set(AS_FOUND).where('seq', 'in', latest).execute();
+  return oldest.length;
+}
+
+async function removeExpired(store: Store, table: ClusterTable, cluster: string, horizon: Instant): Promise<number> {
+  const isExpired = sql<boolean>`not ${CLUSTER_TABLES[table].bearsOn?.({ since: horizon, until: Infinity })}`;
+  let removed = 0;
+  for await (const rows of pagesOf(store.db, table, cluster, isExpired)) {
+    const range = sql`${keyIs(table, '>=', rows[0] ?? {})} and ${keyIs(table, '<=', rows.at(-1) ?? {})}`;
+    await store.write(({ db }) =>
+      sql`delete from ${sql.table(table)} where cluster = ${cluster} and ${range} and ${isExpired}`.execute(db),
+    );
+    removed += rows.length;
+    await setImmediate();
+  }
+  return removed;
+}
+
+/** Dumps add only to the time before the watch. An object that another cluster's dump holds too is kept. */
+async function removeDumps({ db, log }: Write, cluster: string): Promise<void> {
+  const removed = await db.deleteFrom('dumps').where('cluster', '=', cluster).returning('members').execute();
+  if (removed.length === 0) return;
+  const unused = new Set(removed.flatMap(({ members }): string[] => JSON.parse(members)));
+  for (const { members } of await db.selectFrom('dumps').select('members').execute()) {
+    for (const hash of JSON.parse(members)) unused.delete(hash);
+  }
+  for (const chunk of chunks([...unused], ROWS_PER_STATEMENT)) {
+    await db.deleteFrom('dumped_objects').where('hash', 'in', chunk).execute();
+  }
+  log.version++;
+}
+
+/**
+ * Removes what no answer after a declared horizon needs, in short transactions, and says how many rows that was.
+ * A run that is interrupted is completed by the next.
+ */
+export async function prune(store: Store, cluster: string, horizon: Instant, stopped: AbortSignal): Promise<number> {
+  let removed = 0;
+  for (let folded = ROWS_PER_STATEMENT; folded === ROWS_PER_STATEMENT; removed += folded) {
+    await setImmediate(undefined, { signal: stopped });
+    folded = await store.write((write) => foldOldest(write, cluster, horizon));
+  }
+  for (const table of AGEING) {
+    stopped.throwIfAborted();
+    removed += await removeExpired(store, table, cluster, horizon);
+  }
+  await store.write(async (write) => {
+    await removeDumps(write, cluster);
+    write.log.version++;
+  });
+  return removed;
+}

@@ -1,0 +1,102 @@
+import { type Expression, type SqlBool, sql } from 'kysely';
+import { TALLY_BUCKET } from '@/domain/history/audit-records';
+import type { Interval } from '@/domain/history/coverage';
+import type { Instant } from '@/domain/history/time';
+import { MINUTE } from '@/domain/history/use-fingerprints';
+import type { Database, Schema } from './schema';
+import { ROWS_PER_STATEMENT } from './store';
+
+/** The tables whose rows each belong to one cluster. */
+export type ClusterTable = {
+  [Name in keyof Schema]: Schema[Name] extends { cluster: string } ? Name : never;
+}[keyof Schema];
+
+interface TableFacts<Row> {
+  /** Unique within a cluster, and indexed in this order. */
+  key: (keyof Row & string)[];
+  /** Whether a row bears on a window of time. Absent: every row does. */
+  bearsOn?(window: Interval): Expression<SqlBool>;
+}
+
+/** A write just outside a window can be the one that made a revision inside it. */
+const WRITE_REACH_MS = 10_000;
+
+const time = (at: Instant) => sql`cast(${Math.max(-1e15, Math.min(at, 1e15))} as double precision)`;
+
+const overlapping = (start: string, end: string, margin = 0) => {
+  return ({ since, until }: Interval) =>
+    sql<SqlBool>`(${sql.raw(end)} >= ${time(since - margin)} and ${sql.raw(start)} <= ${time(until + margin)})`;
+};
+
+const isTallied = overlapping('first', 'last');
+
+/** Retention, export and removal all go by this, and the type makes it name every table. */
+export const CLUSTER_TABLES: { [Name in ClusterTable]: TableFacts<Schema[Name]> } = {
+  watches: { key: ['kind'] },
+  coverage: {
+    key: ['kind', 'since'],
+    // The last interval to begin before the window stays even if it ended there, to show the gap that followed.
+    bearsOn: ({ since, until }) => sql`(since <= ${time(until)} and not exists (
+      select 1 from coverage as later where later.cluster = coverage.cluster and later.kind = coverage.kind
+        and later.since > coverage.since and later.since <= ${time(since)}))`,
+  },
+  revisions: {
+    key: ['seq'],
+    // Of those before the window, the one in force when it opens.
+    bearsOn: ({ since, until }) => sql`(coalesce(not_before, at) <= ${time(until)} and (
+      at >= ${time(since)} or type != 'deleted' and not exists (
+        select 1 from revisions as later where ${sameName('later', 'revisions')}
+          and later.at < ${time(since)} and ${isAfter('later', 'revisions')})))`,
+  },
+  heads: { key: ['kind', 'namespace', 'name'] },
+  audit_writes: { key: ['kind', 'namespace', 'name', 'at', 'id'], bearsOn: overlapping('at', 'at', WRITE_REACH_MS) },
+  audit_refusals: { key: ['at', 'id'], bearsOn: overlapping('at', 'at') },
+  audit_tallies: { key: ['use_id', 'hour'], bearsOn: isTallied },
+  audit_uses: {
+    key: ['id'],
+    bearsOn: (window) => sql`exists (select 1 from audit_tallies
+      where audit_tallies.cluster = audit_uses.cluster and use_id = audit_uses.id and ${isTallied(window)})`,
+  },
+  audit_counted: { key: ['minute'], bearsOn: overlapping(`minute * ${MINUTE}`, `minute * ${MINUTE}`, TALLY_BUCKET) },
+  // A user's groups count until later requests show others, so old rows bear on today's answers.
+  audit_groups: { key: ['id'] },
+  audit_coverage: { key: ['holds', 'since'], bearsOn: overlapping('since', 'until') },
+  dumps: { key: ['id'] },
+  followed_logs: { key: ['first_line_hash'] },
+};
+
+export const sameName = (a: string, b: string) =>
+  sql.raw<SqlBool>(['cluster', 'kind', 'namespace', 'name'].map((each) => `${a}.${each} = ${b}.${each}`).join(' and '));
+
+/** In the order of history. */
+export const isAfter = (a: string, b: string) =>
+  sql.raw<SqlBool>(`${a}.at >= ${b}.at and (${a}.at > ${b}.at or ${a}.seq > ${b}.seq)`);
+
+/** Compares a table's key with that of a row. */
+export function keyIs(table: ClusterTable, operator: '>' | '>=' | '<=', row: object) {
+  const key: string[] = CLUSTER_TABLES[table].key;
+  const values = key.map((column) => (row as Record<string, unknown>)[column]);
+  return sql<SqlBool>`(${sql.join(key.map(sql.ref))}) ${sql.raw(operator)} (${sql.join(values)})`;
+}
+
+/** A cluster's rows in the order of their key, a page at a time, so that no table is ever in memory whole. */
+export async function* pagesOf<Table extends ClusterTable>(
+  db: Database,
+  table: Table,
+  cluster: string,
+  condition: Expression<SqlBool> = sql`true`,
+  size = ROWS_PER_STATEMENT,
+): AsyncGenerator<Schema[Table][]> {
+  const key: string[] = CLUSTER_TABLES[table].key;
+  // The key of revisions leaves out the cluster, whose own indexes would mean a sort for every page.
+  const owner = sql.raw(table === 'revisions' ? "cluster || ''" : 'cluster');
+  for (let after: Expression<SqlBool> = sql`true`; ; ) {
+    const { rows } = await sql<Schema[Table]>`
+      select * from ${sql.table(table)} where ${owner} = ${cluster} and ${after} and ${condition}
+      order by ${sql.join(key.map(sql.ref))} limit ${sql.lit(size)}`.execute(db);
+    const last = rows.at(-1);
+    if (!last) return;
+    yield rows;
+    after = keyIs(table, '>', last);
+  }
+}
