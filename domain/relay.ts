@@ -55,6 +55,4 @@ export interface PluginSettings {
   /** Where a frame can load the pages without meeting a sign-in proxy. */
   embedUrl: string;
   basePath: string;
-  /** The cluster that the console's tokens are for. */
-  cluster?: string;
 }

@@ -5,7 +5,16 @@ import type { PluginSettings } from '@/domain/relay';
 const ASSETS = '/api/plugins/rolecall';
 const PROXY = '/api/proxy/plugin/rolecall/api';
 
-export const loadSettings = (): Promise<PluginSettings> => consoleFetchJSON(`${ASSETS}/settings.json`);
+export interface Backend extends PluginSettings {
+  /** The cluster that the console's token is for. Rolecall may record others too. */
+  cluster?: string;
+}
+
+export async function findBackend(): Promise<Backend> {
+  const settings: PluginSettings = await consoleFetchJSON(`${ASSETS}/settings.json`);
+  const session = await consoleFetchJSON(`${PROXY}${settings.basePath}/api/v1/session`);
+  return { ...settings, cluster: session.clusters[0]?.name };
+}
 
 /** Calls Rolecall through the console's proxy, which adds the user's token. */
 export async function fetchThroughConsole(path: string, init: RequestInit): Promise<Response> {

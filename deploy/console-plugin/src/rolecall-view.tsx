@@ -1,34 +1,33 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import { embedRolecall } from '@/components/relay/host';
 import { messageOf } from '@/domain/problem';
-import type { PluginSettings } from '@/domain/relay';
-import { fetchThroughConsole, loadSettings } from './backend';
+import { type Backend, fetchThroughConsole, findBackend } from './backend';
 import { consoleTheme, watchConsoleTheme } from './console-theme';
 
 /** One Rolecall page, for the console's own cluster. */
 export function RolecallView({ page, query = {} }: { page: string; query?: Record<string, string | undefined> }) {
-  const [settings, setSettings] = useState<PluginSettings>();
+  const [backend, setBackend] = useState<Backend>();
   const [failure, setFailure] = useState<string>();
   useEffect(() => {
-    loadSettings().then(setSettings, (error) => setFailure(error.json?.detail ?? messageOf(error)));
+    findBackend().then(setBackend, (error) => setFailure(error.json?.detail ?? messageOf(error)));
   }, []);
 
-  if (failure) return <Notice title="Rolecall did not answer">{failure}</Notice>;
-  if (!settings) return null;
-  const given = Object.entries({ cluster: settings.cluster, ...query }).filter(([, value]) => value);
+  if (failure) return <Notice title="Rolecall is not available">{failure}</Notice>;
+  if (!backend) return null;
+  const given = Object.entries({ cluster: backend.cluster, ...query }).filter(([, value]) => value);
   const path = `/${page}?${new URLSearchParams(given as string[][])}`;
-  return <RelayedFrame key={path} path={path} settings={settings} />;
+  return <RelayedFrame key={path} path={path} backend={backend} />;
 }
 
-function RelayedFrame({ path, settings }: { path: string; settings: PluginSettings }) {
+function RelayedFrame({ path, backend }: { path: string; backend: Backend }) {
   const container = useRef<HTMLDivElement>(null);
   const [isSilent, setSilent] = useState(false);
 
   useEffect(() => {
     if (!container.current) return;
     const frame = embedRolecall(container.current, {
-      url: `${settings.embedUrl}${path}`,
-      fetch: (apiPath, init) => fetchThroughConsole(`${settings.basePath}${apiPath}`, init),
+      url: `${backend.embedUrl}${path}`,
+      fetch: (apiPath, init) => fetchThroughConsole(`${backend.basePath}${apiPath}`, init),
       theme: consoleTheme(),
       onReady: () => setSilent(false),
       onSilence: () => setSilent(true),
@@ -38,14 +37,14 @@ function RelayedFrame({ path, settings }: { path: string; settings: PluginSettin
       stopWatching();
       frame.remove();
     };
-  }, [path, settings]);
+  }, [path, backend]);
 
   return (
     <>
       {isSilent && (
         <Notice title="Rolecall cannot be shown here">
           The browser blocked its frame, or the page did not load.{' '}
-          <a href={`${settings.publicUrl}${path}`} target="_blank" rel="noreferrer">
+          <a href={`${backend.publicUrl}${path}`} target="_blank" rel="noreferrer">
             Open this view in a new tab
           </a>
         </Notice>
