@@ -58,6 +58,10 @@ consolePlugin:
 consoleLink:
   enabled: false
 
+auditWebhook:
+  # A Secret whose key `token` the API server must send. Empty: the webhook is off.
+  tokenSecret: ""
+
 persistence:
   # Without a volume, history ends with the pod.
   enabled: true

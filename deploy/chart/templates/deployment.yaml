@@ -16,8 +16,6 @@ spec:
     metadata:
       labels:
         {{- include "rolecall.labels" . | nindent 8 }}
-      annotations:
-        checksum/kubeconfig: {{ include (print .Template.BasePath "/kubeconfig.yaml") . | sha256sum }}
     spec:
       serviceAccountName: {{ include "rolecall.name" . }}
       # A Service named rolecall would set ROLECALL_PORT to "tcp://…", which is also one of Rolecall's settings.
@@ -46,10 +44,16 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - serve
-            - --kubeconfig=/etc/rolecall/cluster/kubeconfig
+            - {{ print "--context=" .Values.clusterName | quote }}
             {{- if $tlsSecret }}
             - --tls-cert=/etc/rolecall/tls/tls.crt
             - --tls-key=/etc/rolecall/tls/tls.key
+            {{- end }}
+            {{- if .Values.auditWebhook.tokenSecret }}
+            - --audit-token-file=/etc/rolecall/audit/token
+            {{- end }}
+            {{- if eq .Values.signInProxy.kind "oauth2-proxy" }}
+            - --sign-out-url={{ include "rolecall.url" . }}/oauth2/sign_out?rd={{ .Values.basePath }}/
             {{- end }}
             {{- if .Values.host }}
             - --public-url={{ include "rolecall.url" . }}
@@ -90,7 +94,9 @@ spec:
           volumeMounts:
             - {name: data, mountPath: /data}
             - {name: tmp, mountPath: /tmp}
-            - {name: kubeconfig, mountPath: /etc/rolecall/cluster, readOnly: true}
+            {{- if .Values.auditWebhook.tokenSecret }}
+            - {name: audit, mountPath: /etc/rolecall/audit, readOnly: true}
+            {{- end }}
             {{- if $tlsSecret }}
             - {name: tls, mountPath: /etc/rolecall/tls, readOnly: true}
             {{- end }}
@@ -109,7 +115,9 @@ spec:
           emptyDir: {}
           {{- end }}
         - {name: tmp, emptyDir: {}}
-        - {name: kubeconfig, configMap: {name: {{ include "rolecall.name" . }}}}
+        {{- with .Values.auditWebhook.tokenSecret }}
+        - {name: audit, secret: {secretName: {{ . }}}}
+        {{- end }}
         {{- if $tlsSecret }}
         - {name: tls, secret: {secretName: {{ $tlsSecret }}}}
         {{- end }}

@@ -22,6 +22,10 @@ rules:
   - apiGroups: [security.openshift.io]
     resources: [securitycontextconstraints]
     verbs: [get, list, watch]
+  # A review stores nothing. `can` asks for one, to learn of authorizers other than RBAC.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
