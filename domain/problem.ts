@@ -4,7 +4,7 @@ export class Problem extends Error {
     readonly status: number,
     readonly title: string,
     detail: string,
-    readonly extensions: { parameter?: string; suggestions?: string[] } = {},
+    readonly extensions: Pick<ProblemDocument, 'parameter' | 'suggestions' | 'retryAfter'> = {},
   ) {
     super(detail);
   }
@@ -22,6 +22,8 @@ export interface ProblemDocument {
   parameter?: string;
   /** Values of `parameter` that would work. */
   suggestions?: string[];
+  /** Seconds to wait before asking again. */
+  retryAfter?: number;
 }
 
 export const badParameter = (parameter: string, detail: string, suggestions?: string[]) =>

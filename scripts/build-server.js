@@ -22,3 +22,11 @@ await build({
   define: { 'process.env.ROLECALL_BASE_PATH': JSON.stringify(process.env.ROLECALL_BASE_PATH ?? '') },
   logLevel: 'warning',
 });
+// For other products' pages to copy, so it stays readable.
+await build({
+  entryPoints: ['components/relay/host.ts'],
+  outfile: 'dist/relay-host.js',
+  bundle: true,
+  format: 'esm',
+  logLevel: 'warning',
+});

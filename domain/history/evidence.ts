@@ -42,20 +42,32 @@ const named = (kinds: readonly Kind[]) => allOf(kinds.map(pluralOf));
 const kindsInPlay = (record: ClusterRecord, { kinds, namespace }: Basis) =>
   expectedKinds(record, kinds).filter((kind) => namespace || !KINDS[kind].namespaced);
 
+const VIEWER_NOTES = {
+  hidden: (kinds: string) => `You may not read all ${kinds} that bear on this, so they are left out.`,
+  elsewhere: (kinds: string) => `You may read ${kinds} in some namespaces only, so the others are left out.`,
+  earlier: (kinds: string) =>
+    `${kinds} from before this namespace was created are shown only with cluster-wide rights.`,
+  outlined: (kinds: string) =>
+    `You may not read ${kinds}. Those bound in your namespaces count, except for their rules about named objects.`,
+};
+
 export function viewerLimits(
   sight: Sight,
   kinds: readonly Kind[],
   namespace: string | undefined,
   at: Instant,
 ): Limit[] {
+  const noteOn = (kind: Kind): keyof typeof VIEWER_NOTES => {
+    const visibility = sight.kinds[kind];
+    if (sees(sight, { kind, namespace })) return 'earlier';
+    if (namespace === ANY_NAMESPACE && visibility !== 'all' && visibility.size > 0) return 'elsewhere';
+    const isOutlined = namespace === ANY_NAMESPACE ? sight.reviewable?.size : sight.reviewable?.has(namespace ?? '');
+    return kind === 'ClusterRole' && isOutlined ? 'outlined' : 'hidden';
+  };
   const hidden = kinds.filter((kind) => !sees(sight, { kind, namespace }, at));
-  const isPartly = (kind: Kind) =>
-    namespace === ANY_NAMESPACE && sight.kinds[kind] !== 'all' && sight.kinds[kind].size > 0;
-  return [...groupBy(hidden, isPartly)].map(([partly, unknownKinds]) => ({
-    note: partly
-      ? `You may read ${named(unknownKinds)} in some namespaces only, so the others are left out.`
-      : `You may not read all ${named(unknownKinds)} that bear on this, so they are left out.`,
-    state: 'not-permitted',
+  return [...groupBy(hidden, noteOn)].map(([note, unknownKinds]) => ({
+    note: VIEWER_NOTES[note](named(unknownKinds)),
+    state: note === 'earlier' ? undefined : 'not-permitted',
     unknownKinds,
   }));
 }
@@ -156,7 +168,10 @@ export function limitsDuring(
   now: Instant,
 ): Limit[] {
   const kinds = kindsInPlay(record, basis);
-  const limits = [...viewerLimits(sight, kinds, basis.namespace, window.since ?? now), ...caveatsOf(record)];
+  const limits = [
+    ...viewerLimits(sight, kinds, basis.namespace, window.since ?? watchedSince(record) ?? now),
+    ...caveatsOf(record),
+  ];
   if (!wasWatched(record)) return [...fileChangeLimits(record, window), ...limits];
   const start = watchedSince(record, kinds);
   const asked = { since: window.since ?? -Infinity, until: window.until ?? now };

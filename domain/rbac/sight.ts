@@ -8,6 +8,8 @@ export type Visibility = 'all' | ReadonlyMap<string, Instant>;
 /** What one viewer may see of one cluster. Caches are keyed on the object, so reuse it while the rights hold. */
 export interface Sight {
   kinds: Record<Kind, Visibility>;
+  /** Namespaces in which the viewer may review anyone's access, and so can learn what the ClusterRoles bound there allow. */
+  reviewable?: ReadonlySet<string>;
   /** Who made requests: actors, refusals and use. */
   audit: boolean;
   /** May add evidence to the cluster. */
@@ -32,3 +34,12 @@ export function sees(sight: Sight, { kind, namespace }: Omit<ObjectRef, 'name'>,
 /** The namespaces in which some kind is visible by name. */
 export const namedNamespaces = (sight: Sight) =>
   new Set(Object.values(sight.kinds).flatMap((visibility) => (visibility === 'all' ? [] : [...visibility.keys()])));
+
+/** Whether `later` hides something that `earlier` showed. */
+export const hasNarrowed = (earlier: Sight, later: Sight) =>
+  (earlier.audit && !later.audit) ||
+  ALL_KINDS.some((kind) => {
+    const before = earlier.kinds[kind];
+    if (before === 'all') return later.kinds[kind] !== 'all';
+    return [...before.keys()].some((namespace) => !sees(later, { kind, namespace }));
+  });

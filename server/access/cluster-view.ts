@@ -1,5 +1,7 @@
+import { unique } from '@/domain/collections';
 import { type ClusterRecord, clusterState, gapsOf } from '@/domain/history/cluster-record';
 import type { Gap, Interval } from '@/domain/history/coverage';
+import { reachOf, type Transition } from '@/domain/history/effect';
 import { type Basis, isRebuiltAt, isRecordedAt, type Limit, limitsAt, limitsDuring } from '@/domain/history/evidence';
 import { type Revision, stateAfter } from '@/domain/history/revision';
 import { endOfMillisecond, formatInstant, type Instant } from '@/domain/history/time';
@@ -7,7 +9,8 @@ import { badParameter } from '@/domain/problem';
 import { BUILT_IN_RESOURCES } from '@/domain/rbac/built-in-resources';
 import type { ApiResource } from '@/domain/rbac/discovery';
 import { ACCESS_KINDS, type Kind } from '@/domain/rbac/kinds';
-import { type ObjectRef, refKey } from '@/domain/rbac/objects';
+import { type Binding, isBinding, type ObjectRef, refKey } from '@/domain/rbac/objects';
+import { outlineOf } from '@/domain/rbac/role-outline';
 import type { AccessRequest } from '@/domain/rbac/rules';
 import { namedNamespaces, type Sight, sees, seesEveryObject } from '@/domain/rbac/sight';
 import { ANY_NAMESPACE, Snapshot } from '@/domain/rbac/snapshot';
@@ -99,11 +102,22 @@ export class ClusterView {
 
   /** The stored state at an exact instant, with no word on how well that time is covered. */
   async snapshotAt(at: Instant, namespaces?: readonly string[]): Promise<Snapshot> {
+    return this.#limit(await this.#storedAt(at, namespaces), namespaces, at);
+  }
+
+  /** The state in which a transition happened, with the role of a binding that it removed or has yet to add. */
+  async snapshotAround({ ref, before, after }: Transition, at: Instant): Promise<Snapshot> {
+    const stored = await this.#storedAt(at, reachOf(ref));
+    const bindings = [before ?? [], after ?? []].flat().filter(isBinding);
+    return this.#limit(stored, reachOf(ref), at, bindings);
+  }
+
+  async #storedAt(at: Instant, namespaces: readonly string[] | undefined): Promise<Snapshot> {
     const present = this.#present.snapshot;
-    if (at >= this.#present.latestAt) return this.#limit(present, namespaces, at);
+    if (at >= this.#present.latestAt) return present;
     const earlier = await statesBefore(this.tail.store, this.name, at, namespaces);
     const edits = earlier.map(({ ref, revision }) => ({ ref, object: stateAfter(revision) }));
-    return this.#limit((namespaces ? present.within(namespaces) : present).with(edits), namespaces, at);
+    return (namespaces ? present.within(namespaces) : present).with(edits);
   }
 
   /** The latest revision of every name, deleted ones included, now or at a time. */
@@ -139,12 +153,21 @@ export class ClusterView {
     return reviewAccess(this.client, identity, request);
   }
 
-  #limit(snapshot: Snapshot, namespaces: readonly string[] | undefined, at: Instant): Snapshot {
+  #limit(snapshot: Snapshot, namespaces: readonly string[] | undefined, at: Instant, others: Binding[] = []): Snapshot {
     if (seesEveryObject(this.sight)) return namespaces ? snapshot.within(namespaces) : snapshot;
     const { Role, RoleBinding, ServiceAccount } = this.sight.kinds;
     const visible = [Role, RoleBinding, ServiceAccount].includes('all')
       ? snapshot.namespaces()
       : namedNamespaces(this.sight);
-    return snapshot.within(namespaces ?? visible, (kind, namespace) => sees(this.sight, { kind, namespace }, at));
+    const limited = snapshot.within(namespaces ?? visible, (kind, namespace) =>
+      sees(this.sight, { kind, namespace }, at),
+    );
+    if (this.sight.kinds.ClusterRole === 'all') return limited;
+    // Most of a namespace's bindings are to ClusterRoles, which its admin may not read.
+    const bound = [...limited.all('RoleBinding'), ...others].flatMap(({ metadata, roleRef }) =>
+      roleRef.kind === 'ClusterRole' && this.sight.reviewable?.has(metadata.namespace ?? '') ? roleRef.name : [],
+    );
+    const roles = unique(bound).flatMap((name) => snapshot.get({ kind: 'ClusterRole', name }) ?? []);
+    return limited.withObjects(roles.map((role) => outlineOf(role, this.discovery)));
   }
 }

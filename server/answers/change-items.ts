@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Gap } from '@/domain/history/coverage';
-import { type Effect, effectOf, mayAlterAccess, noEffect, reachOf, type Transition } from '@/domain/history/effect';
+import { type Effect, effectOf, mayAlterAccess, noEffect, type Transition } from '@/domain/history/effect';
 import { isInferred, type Revision, stateAfter } from '@/domain/history/revision';
 import { formatInstant, type Instant } from '@/domain/history/time';
 import type { Change, RevisionItem } from '@/domain/questions/change';
@@ -50,7 +50,7 @@ export const effectFieldsOf = ({ summary, access }: Effect) => ({
 /** The effect of a transition, with everything else as it stood at `at`. */
 export async function effectAt(view: ClusterView, transition: Transition, at: Instant): Promise<Effect> {
   if (!mayAlterAccess(transition)) return noEffect(transition);
-  return effectOf(await view.snapshotAt(at, reachOf(transition.ref)), transition);
+  return effectOf(await view.snapshotAround(transition, at), transition);
 }
 
 export async function transitionOf(view: ClusterView, revision: Revision): Promise<Transition> {

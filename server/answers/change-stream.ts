@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type * as z from 'zod';
 import { chunks } from '@/domain/collections';
 import type { Revision } from '@/domain/history/revision';
@@ -12,6 +13,7 @@ import type { Viewer } from '@/server/access/viewer';
 import { type Sources, Viewpoint } from '@/server/access/viewpoint';
 import type { Tail } from '@/server/store/tail';
 import { changeItems, changeWithoutActor } from './change-items';
+import { extentOf, followRights, followVisibleSeq, requireAnyRight } from './stream-rights';
 
 type Parameters = z.output<typeof watchParameters>;
 
@@ -29,10 +31,10 @@ const SIGNAL_SPACING_MS = 300;
 const CHANGES_PER_JOIN = 50;
 
 /** Resolves to false if the time passed, or the stream ended, with nothing stored. */
-async function advanced(tail: Tail, ended: AbortSignal): Promise<boolean> {
+async function advanced(tail: Tail, ended: AbortSignal, patienceMs = HEARTBEAT_MS): Promise<boolean> {
   const wait = new AbortController();
   const stop = () => wait.abort();
-  const timer = globalThis.setTimeout(stop, HEARTBEAT_MS);
+  const timer = globalThis.setTimeout(stop, patienceMs);
   ended.addEventListener('abort', stop);
   const result =
     !ended.aborted &&
@@ -59,9 +61,9 @@ const isNews = (view: ClusterView, revision: Revision) =>
 export async function openChangeStream(viewer: Viewer, sources: Sources, parameters: Parameters, ended: AbortSignal) {
   const { tail } = sources;
   const viewpoint = await Viewpoint.of(viewer, sources);
-  const currentViews = async () =>
-    parameters.cluster ? [await viewpoint.cluster(parameters.cluster)] : viewpoint.clusters();
-  await currentViews();
+  const currentViews = followRights(viewpoint, tail, parameters.cluster);
+  const firstViews = await currentViews();
+  if (!parameters.signals) requireAnyRight(firstViews, parameters);
   let cursor = parameters.after ?? tail.position.seq;
   if (cursor > tail.position.seq) {
     throw new Problem(
@@ -116,16 +118,25 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
   }
 
   async function* signals(): AsyncGenerator<StreamEvent> {
+    const visibleSeq = followVisibleSeq(tail);
     // A recorder that dies stores nothing, so its lapsing lease has to count as a change.
-    const stateOf = () =>
-      JSON.stringify([tail.position, tail.records.map(({ leaseUntil }) => leaseUntil > Date.now())]);
-    let told = stateOf();
+    const stateOf = async (views: ClusterView[]) =>
+      JSON.stringify([
+        { ...tail.position, seq: await visibleSeq(views) },
+        views.map(({ record, now, sight }) => [record.leaseUntil > now, sight.audit, extentOf(sight)]),
+      ]);
+    let { position } = tail;
+    let told = await stateOf(firstViews);
+    let sentAt = Date.now();
     yield { event: 'heartbeat' };
     while (!ended.aborted) {
-      if (stateOf() === told) await advanced(tail, ended);
-      await currentViews();
-      const state = stateOf();
-      yield { event: state === told ? 'heartbeat' : 'changed' };
+      if (isDeepStrictEqual(position, tail.position)) await advanced(tail, ended, sentAt + HEARTBEAT_MS - Date.now());
+      position = tail.position;
+      const state = await stateOf(await currentViews());
+      if (state !== told || Date.now() - sentAt >= HEARTBEAT_MS - 100) {
+        yield { event: state === told ? 'heartbeat' : 'changed' };
+        sentAt = Date.now();
+      }
       told = state;
       await setTimeout(SIGNAL_SPACING_MS);
     }

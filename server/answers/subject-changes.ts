@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { unique, uniqueBy } from '@/domain/collections';
-import { altersAccessOf, mayAlterAccess, reachOf } from '@/domain/history/effect';
+import { altersAccessOf, mayAlterAccess } from '@/domain/history/effect';
 import type { Limit } from '@/domain/history/evidence';
 import type { Revision } from '@/domain/history/revision';
 import { ACCESS_KINDS } from '@/domain/rbac/kinds';
@@ -60,7 +60,7 @@ export async function changesOfSubject(view: ClusterView, filter: HistoryFilter,
     const isNamed = [transition.before, transition.after].flatMap(namedBy).some((named) => subjectKey(named) === key);
     if (isNamed) revisions.push(revision);
     else if (mayAlterAccess(transition)) {
-      if (altersAccessOf(await view.snapshotAt(revision.at, reachOf(revision.ref)), transition, subject))
+      if (altersAccessOf(await view.snapshotAround(transition, revision.at), transition, subject))
         revisions.push(revision);
       await setImmediate();
     }

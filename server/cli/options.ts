@@ -33,7 +33,7 @@ export const addSourceOptions = (command: Command) =>
 
 export const addAskingOptions = (command: Command) =>
   addSourceOptions(command.optionsGroup('Where to look:')).addOption(
-    setting('--server <url>', 'ask a running Rolecall').conflicts('from'),
+    setting('--server <url>', 'ask a running Rolecall; a shared one needs a token in ROLECALL_TOKEN').conflicts('from'),
   );
 
 export const outputOption = (formats: string[]) =>

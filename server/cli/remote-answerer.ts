@@ -18,16 +18,29 @@ export function remoteAnswerer(server: string): Answerer {
     );
   }
 
+  // From the environment only, since a flag's value shows in the list of processes.
+  const token = process.env.ROLECALL_TOKEN?.trim();
+  // A failed request would quote a header that it cannot send.
+  if (token && !/^[!-~]+$/.test(token))
+    throw new Problem(400, 'Bad setting', 'ROLECALL_TOKEN holds more than a token.');
+  const authorization: Record<string, string> = token ? { Authorization: `Bearer ${token}` } : {};
+
   async function request(name: string, query: Query, init: RequestInit = {}): Promise<Response> {
     const url = new URL(`${server.replace(/\/$/, '')}${API_ROOT}/${name}`);
     for (const [parameter, value] of Object.entries(query)) if (value) url.searchParams.set(parameter, value);
-    const response = await fetch(url, init).catch((error) => {
+    const response = await fetch(url, { ...init, headers: { ...init.headers, ...authorization } }).catch((error) => {
       throw new Problem(
         503,
         'Unreachable',
         `Cannot reach ${url.origin}: ${messageOf(error.cause ?? error)}. Check --server, and that Rolecall is running.`,
       );
     });
+    if (response.status === 401 && !token)
+      throw new Problem(
+        401,
+        'Sign in',
+        `${url.origin} needs a token. Put one that the cluster accepts in ROLECALL_TOKEN.`,
+      );
     const type = response.headers.get('Content-Type') ?? '';
     if (type.startsWith('application/problem+json')) throw problemOf((await response.json()) as ProblemDocument);
     if (response.ok && /^(application\/json|text\/event-stream)/.test(type)) return response;

@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import type { ServeSettings } from '@/server/runtime/settings';
 import { addExamples, addSourceOptions, repeatableSetting, setting } from './options';
+import { addSharingOptions } from './sharing-options';
 import { stopSignal } from './stop-signal';
 
 function parsePort(text: string): number {
@@ -24,8 +25,6 @@ export function serveCommand(): Command {
     .addOption(
       setting('--audit-token-file <file>', 'turn on the audit webhook, for callers with the token in this file'),
     )
-    .addOption(setting('--tls-cert <file>', 'serve HTTPS with this PEM certificate; a renewal is picked up'))
-    .addOption(setting('--tls-key <file>', 'the certificate’s key'))
     .allowExcessArguments()
     .action(async (settings: ServeSettings) => {
       // As the default command, this also receives a misspelt one.
@@ -33,7 +32,7 @@ export function serveCommand(): Command {
       const { serve } = await import('@/server/runtime/serve');
       await serve(settings, stopSignal());
     });
-  return addExamples(command, [
+  return addExamples(addSharingOptions(command.optionsGroup('For a team:')), [
     '',
     '--context prod --context staging --port 8080',
     '--from must-gather.tar.gz',

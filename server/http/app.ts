@@ -3,38 +3,48 @@ import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 import { Problem } from '@/domain/problem';
 import { API_ROOT } from '@/domain/questions/url';
-import { LOCAL_VIEWER } from '@/server/access/viewer';
 import { auditRoute } from './audit-route';
+import { BASE_HEADERS, refuseCrossSiteWrite } from './browser-guards';
 import type { RouteEnv, Service } from './context';
+import { embeddingRoutes } from './embedding-routes';
 import { importRoutes } from './import-routes';
 import { refuseForeignRequest } from './local-guard';
+import { Metrics } from './metrics';
 import { openApiDocument } from './openapi';
+import { preparePage } from './page-requests';
 import { asProblem, PROBLEM_TYPE, problemResponse } from './problems';
 import { questionRoutes } from './question-routes';
+import { requestLog } from './request-log';
+import { sessionRoute, signInRoutes } from './session-routes';
+import { viewers } from './viewers';
 import { watchRoute } from './watch-route';
 
 type Listener = (request: IncomingMessage, response: ServerResponse) => unknown;
 
-const PROBES = ['/healthz', '/readyz'];
+const PROBES = ['/healthz', '/readyz', '/metrics'];
+const NOT_PAGES = ['/api/', '/console-plugin/', '/relay-host.js'];
 
 function apiApp(service: Service) {
+  const metrics = new Metrics(service);
   const api = new Hono<RouteEnv>()
+    .use(requestLog(service, metrics))
     .get('/openapi.json', (c) => c.json(openApiDocument(service.basePath)))
     // Ahead of sign-in, since it has a token of its own.
     .route('/', auditRoute(service))
-    .use((c, next) => {
-      c.set('viewer', LOCAL_VIEWER);
-      return next();
-    })
+    .route('/', signInRoutes(service))
+    .use(viewers(service))
+    .get('/session', (c) => sessionRoute(c, service))
     .get('/watch', (c) => watchRoute(c, service))
     .route('/', importRoutes(service))
     .route('/', questionRoutes(service));
   const probes = new Hono<RouteEnv>()
     .get('/healthz', (c) => c.text('ok'))
-    .get('/readyz', (c) => (service.isReady() ? c.text('ok') : c.text('syncing', 503)));
+    .get('/readyz', (c) => (service.isReady() ? c.text('ok') : c.text('syncing', 503)))
+    .get('/metrics', (c) => metrics.respond(c));
   return new Hono<RouteEnv>()
     .route('/', probes)
     .route(service.basePath || '/', probes)
+    .route(service.basePath || '/', embeddingRoutes(service))
     .route(service.basePath + API_ROOT, api)
     .notFound(() =>
       problemResponse(new Problem(404, 'Not found', `No such route. ${API_ROOT}/openapi.json lists them.`)),
@@ -48,19 +58,20 @@ export function requestListener(service: Service, pages: Listener): Listener {
   // Next.js runs in this process too, and needs the real Request and Response.
   const api = getRequestListener(apiApp(service).fetch, { overrideGlobalObjects: false });
   return (request, response) => {
-    response.setHeader('X-Content-Type-Options', 'nosniff');
-    const refusal = refuseForeignRequest(request.headers);
+    for (const [name, value] of Object.entries(BASE_HEADERS)) response.setHeader(name, value);
+    const refusal = service.signIns ? refuseCrossSiteWrite(request) : refuseForeignRequest(request.headers);
     if (refusal)
       return response
         .writeHead(refusal.status, { 'Content-Type': PROBLEM_TYPE })
         .end(JSON.stringify(refusal.toDocument()));
     const [path = ''] = (request.url ?? '').split('?');
-    if (path.startsWith(`${basePath}/api/`) || PROBES.some((probe) => path === probe || path === basePath + probe)) {
+    const isProbe = PROBES.some((probe) => path === probe || path === basePath + probe);
+    if (isProbe || NOT_PAGES.some((start) => path.startsWith(basePath + start))) {
       response.setHeader('Cache-Control', 'private, no-store');
       return api(request, response);
     }
     if (basePath && path === '/') return response.writeHead(302, { Location: basePath }).end();
-    response.setHeader('Content-Security-Policy', "frame-ancestors 'none'");
+    preparePage(request, response, service);
     return pages(request, response);
   };
 }

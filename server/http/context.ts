@@ -1,16 +1,30 @@
 import type { HttpBindings } from '@hono/node-server';
+import type { SignIns } from '@/server/access/token-viewer';
 import type { Viewer } from '@/server/access/viewer';
 import type { Sources } from '@/server/access/viewpoint';
+
+/** The settings of a Rolecall that several people use. */
+export interface SharingSettings {
+  frameAncestors?: string[];
+  publicUrl?: string;
+  embedUrl?: string;
+  signOutUrl?: string;
+  rateLimit?: number;
+}
 
 /** What the routes are given by the runtime. */
 export interface Service extends Sources {
   basePath: string;
+  settings: SharingSettings;
+  /** Absent: whoever can connect is the local user. */
+  signIns?: SignIns;
   isReady(): boolean;
   /** Aborted at shutdown, which ends the streams. */
   stopping: AbortSignal;
   /** The tokens that the audit webhook accepts. Absent: it is off. */
   auditTokens?(): Promise<string[]>;
   logFault(error: unknown): void;
+  logRequest?(fields: object): void;
 }
 
 export interface RouteEnv {

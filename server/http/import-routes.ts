@@ -1,31 +1,28 @@
 import { Hono } from 'hono';
-import { createMiddleware } from 'hono/factory';
 import { DEMO_CLUSTERS } from '@/domain/intake/demo';
 import { importParameters } from '@/domain/intake/parameters';
 import { FILES_CLUSTER, UPLOAD_BYTES, uploadTooLarge } from '@/domain/intake/report';
 import { Problem } from '@/domain/problem';
 import { parseQuery } from '@/domain/questions/question';
 import { decodeQuery } from '@/domain/questions/url';
-import { LOCAL_VIEWER } from '@/server/access/viewer';
+import type { Viewer } from '@/server/access/viewer';
 import type { RouteEnv, Service } from './context';
 
-/** Whoever can import can forge history, so on a shared server it takes access to the database. */
-const localOnly = createMiddleware<RouteEnv>((c, next) => {
-  if (c.get('viewer') === LOCAL_VIEWER) return next();
-  throw new Problem(
-    403,
-    'Not permitted',
-    'A shared Rolecall takes no uploads. Its operator can run `rolecall import`.',
-  );
-});
+/** Whoever can import can forge history, so it takes a permission of its own for each cluster. */
+async function requireImport(viewer: Viewer, cluster: string): Promise<void> {
+  if (await viewer.mayImport(cluster)) return;
+  const permission = `"create" on imports.rolecall.internal named ${JSON.stringify(cluster)}`;
+  throw new Problem(403, 'Not permitted', `Importing into this cluster takes ${permission}.`);
+}
 
 export const importRoutes = ({ tail }: Service) =>
   new Hono<RouteEnv>()
-    .post('/import', localOnly, async (c) => {
+    .post('/import', async (c) => {
       const { cluster = FILES_CLUSTER, ...options } = parseQuery(
         importParameters,
         decodeQuery(new URL(c.req.url).searchParams),
       );
+      await requireImport(c.var.viewer, cluster);
       const { boundedBody, uploadedFiles } = await import('./upload');
       const { importEvidence } = await import('@/server/intake/import-evidence');
       const files = uploadedFiles(
@@ -36,7 +33,8 @@ export const importRoutes = ({ tail }: Service) =>
       await tail.catchUp();
       return c.json(report);
     })
-    .post('/demo', localOnly, async (c) => {
+    .post('/demo', async (c) => {
+      for (const { name } of DEMO_CLUSTERS) await requireImport(c.var.viewer, name);
       await (await import('@/server/intake/demo')).loadDemo(tail.store);
       await tail.catchUp();
       return c.json({ clusters: DEMO_CLUSTERS.map(({ name }) => name) });

@@ -5,7 +5,8 @@ import { QUESTIONS } from '@/domain/questions/catalog';
 import { changeShape } from '@/domain/questions/change';
 import { watchParameters } from '@/domain/questions/changes';
 import type { Question } from '@/domain/questions/question';
-import { API_ROOT } from '@/domain/questions/url';
+import { sessionShape, signInShape } from '@/domain/questions/session';
+import { API_ROOT, SESSION_PATH } from '@/domain/questions/url';
 import { version } from '@/package.json';
 import { PROBLEM_TYPE } from './problems';
 
@@ -17,6 +18,7 @@ const problemShape = z
     detail: z.string(),
     parameter: z.string().optional(),
     suggestions: z.array(z.string()).optional(),
+    retryAfter: z.number().optional(),
   })
   .meta({ id: 'Problem', description: 'An RFC 9457 problem document.' });
 
@@ -39,12 +41,13 @@ const parametersOf = ({ shape }: z.ZodObject) =>
 
 export function openApiDocument(basePath: string) {
   const schemas = {};
+  const problem = {
+    description: 'A problem.',
+    content: { [PROBLEM_TYPE]: { schema: jsonSchemaOf(problemShape, schemas) } },
+  };
   const responses = (type: string, shape: z.ZodType, description: string) => ({
     200: { description, content: { [type]: { schema: jsonSchemaOf(shape, schemas) } } },
-    default: {
-      description: 'A problem.',
-      content: { [PROBLEM_TYPE]: { schema: jsonSchemaOf(problemShape, schemas) } },
-    },
+    default: problem,
   });
   const operations = ({ name, title, description, parameters, answer, body }: Question) => {
     const get = {
@@ -75,7 +78,7 @@ export function openApiDocument(basePath: string) {
   const upload = {
     operationId: 'import',
     summary: 'Import files',
-    description: 'Dumps, manifests and audit logs, as a form of files or as one raw body. Only with --auth local.',
+    description: 'Dumps, manifests and audit logs, as a form of files or as one raw body.',
     parameters: parametersOf(importParameters),
     requestBody: { required: true, content: { 'multipart/form-data': {}, 'application/octet-stream': {} } },
     responses: responses('application/json', importReportShape, 'What was read and skipped.'),
@@ -91,6 +94,27 @@ export function openApiDocument(basePath: string) {
       'The events are stored.',
     ),
   };
+  const done = (description: string) => ({ 204: { description }, default: problem });
+  const session = {
+    get: {
+      operationId: 'session',
+      summary: 'Who is signed in',
+      responses: responses('application/json', sessionShape, 'The viewer.'),
+    },
+    post: {
+      operationId: 'sign-in',
+      summary: 'Sign in',
+      security: [],
+      requestBody: { required: true, content: { 'application/json': { schema: jsonSchemaOf(signInShape, schemas) } } },
+      responses: done('The cluster accepts the token, which is now in an HttpOnly cookie.'),
+    },
+    delete: { operationId: 'sign-out', summary: 'Sign out', security: [], responses: done('The cookies are removed.') },
+  };
+  const demo = {
+    operationId: 'demo',
+    summary: 'Load the demo’s clusters',
+    responses: responses('application/json', z.object({ clusters: z.array(z.string()) }), 'Their names.'),
+  };
   return {
     openapi: '3.1.0',
     info: { title: 'Rolecall', version },
@@ -102,7 +126,11 @@ export function openApiDocument(basePath: string) {
       [`${API_ROOT}/watch`]: { get: watch },
       [`${API_ROOT}/import`]: { post: upload },
       [`${API_ROOT}/audit`]: { post: audit },
+      [`${API_ROOT}/demo`]: { post: demo },
+      [SESSION_PATH]: session,
     },
-    components: { schemas },
+    // Either no token, with --auth local, or one that the cluster accepts.
+    security: [{}, { token: [] }],
+    components: { schemas, securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
   };
 }

@@ -5,7 +5,11 @@ export const PROBLEM_TYPE = 'application/problem+json';
 export const problemResponse = (problem: Problem) =>
   new Response(JSON.stringify(problem.toDocument()), {
     status: problem.status,
-    headers: { 'Content-Type': PROBLEM_TYPE },
+    headers: {
+      'Content-Type': PROBLEM_TYPE,
+      ...(problem.status === 401 && { 'WWW-Authenticate': 'Bearer realm="rolecall"' }),
+      ...(problem.status === 429 && { 'Retry-After': String(problem.extensions.retryAfter ?? 1) }),
+    },
   });
 
 /** A fault of Rolecall's own is logged in full and shown in outline, since its text may name hidden objects. */

@@ -12,7 +12,7 @@ export interface Call {
   query?: Record<string, string | undefined>;
   /** Makes it a POST. Only reviews are ever posted. */
   body?: object;
-  headers?: Record<string, string>;
+  headers?: Record<string, string | string[]>;
   signal?: AbortSignal;
   /** The longest silence to put up with. The API server gives a request a minute. */
   idleMs?: number;

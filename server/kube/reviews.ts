@@ -10,12 +10,18 @@ export interface Verdict {
   reason?: string;
 }
 
+export const attributesOf = (request: AccessRequest) =>
+  isPathRequest(request) ? { nonResourceAttributes: request } : { resourceAttributes: request };
+
 /** Asks every authorizer of the API server. A review adds no groups, so the identity must carry them all. */
 export async function reviewAccess(client: KubeClient, identity: Identity, request: AccessRequest): Promise<Verdict> {
-  const attributes = isPathRequest(request) ? { nonResourceAttributes: request } : { resourceAttributes: request };
   const { status } = await client.json<{ status: Verdict }>({
     path: '/apis/authorization.k8s.io/v1/subjectaccessreviews',
-    body: { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec: { ...identity, ...attributes } },
+    body: {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SubjectAccessReview',
+      spec: { ...identity, ...attributesOf(request) },
+    },
     idleMs: REVIEW_IDLE_MS,
   });
   return { allowed: status.allowed, reason: status.reason };

@@ -4,14 +4,14 @@ import type { AddressInfo } from 'node:net';
 import { messageOf, Problem } from '@/domain/problem';
 import { NO_CLUSTER } from '@/server/access/viewpoint';
 import { requestListener } from '@/server/http/app';
-import { isLoopback } from '@/server/http/local-guard';
 import { IN_MEMORY } from '@/server/store/sqlite';
 import { contextsOf } from './contexts';
 import { readAuditTokens, startFeeds } from './feeds';
-import { log } from './log';
+import { log, logAsJson } from './log';
 import { pageListener } from './pages';
 import { Runtime } from './runtime';
 import { defaultDatabase, type ServeSettings } from './settings';
+import { checkSharing, signInsOf } from './sharing';
 import { createWebServer } from './tls';
 
 /** How long requests under way may take to finish at shutdown. */
@@ -32,18 +32,14 @@ async function listen(server: Server, { host, port, tlsCert }: ServeSettings): P
 
 /** Records and serves until `stopping` is aborted. */
 export async function serve(settings: ServeSettings, stopping: AbortSignal): Promise<void> {
-  if (!isLoopback(settings.host)) {
-    throw new Problem(
-      400,
-      'Bad setting',
-      `--host ${settings.host} is refused: without sign-in, Rolecall serves only on loopback. Use 127.0.0.1.`,
-    );
-  }
+  const isShared = settings.auth === 'token';
+  if (settings.logFormat ? settings.logFormat === 'json' : isShared) await logAsJson();
   setMaxListeners(0, stopping);
   const basePath = process.env.ROLECALL_BASE_PATH ?? '';
   const { auditTokenFile, demo, from, kubeconfig, context } = settings;
   const readsFiles = demo || from !== undefined;
   const contexts = readsFiles && !kubeconfig && !context ? [] : await contextsOf(settings);
+  checkSharing(settings, contexts);
   // The port is taken first, so that a second start fails before it touches the record.
   const server = await createWebServer(settings);
   const origin = await listen(server, settings);
@@ -56,10 +52,13 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
         tail,
         clients,
         basePath,
+        settings,
+        signIns: signInsOf(settings, contexts, runtime),
         stopping,
         isReady: () => hasReadFiles && runtime.isReady(),
         auditTokens: auditTokenFile ? () => readAuditTokens(auditTokenFile) : undefined,
         logFault: log.fault,
+        logRequest: isShared || settings.logFormat === 'json' ? log.request : undefined,
       },
       pageListener(),
     );
@@ -83,9 +82,9 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
   ]);
   hasReadFiles = true;
 
-  console.log(`Rolecall is at ${origin}${basePath}${demo ? '/demo' : ''}`);
-  for (const { name, server } of contexts) console.log(`Recording ${name} (${server})`);
-  for (const line of feeds?.lines ?? []) console.log(line);
+  log.info(`Rolecall is at ${origin}${basePath}${demo ? '/demo' : ''}`);
+  for (const { name, server } of contexts) log.info(`Recording ${name} (${server})`);
+  for (const line of feeds?.lines ?? []) log.info(line);
   if (runtime.tail.records.length === 0 && !feeds?.lines.length) log.warn(NO_CLUSTER);
 
   await stopped;

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import envPaths from 'env-paths';
+import type { SharingSettings } from '@/server/http/context';
 
 /** Where evidence comes from and where it is kept. */
 export interface SourceSettings {
@@ -12,7 +13,9 @@ export interface SourceSettings {
   usage?: boolean;
 }
 
-export interface ServeSettings extends SourceSettings {
+export interface ServeSettings extends SourceSettings, SharingSettings {
+  auth?: 'local' | 'token';
+  logFormat?: 'text' | 'json';
   host: string;
   port: number;
   tlsCert?: string;

@@ -16,7 +16,7 @@ const RECORDS_MAX_AGE_MS = 2000;
 const BATCH = 1000;
 
 /** Follows the store and keeps the present in memory. Every reader learns of changes here, whoever wrote them. */
-export class Tail extends EventEmitter<{ advance: [] }> {
+export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revision[]] }> {
   position: LogRow = { seq: 0, version: -1, generation: -1 };
   records: ClusterRecord[] = [];
   /** Why the store could not be read, while that lasts. */
@@ -110,6 +110,7 @@ export class Tail extends EventEmitter<{ advance: [] }> {
   async #applyBatch(end: number): Promise<void> {
     const { revisions, upTo } = await this.#readBatch(this.position.seq, end);
     for (const revision of revisions) this.presentOf(revision.cluster).apply(revision);
+    this.emit('revisions', revisions);
     this.#recent.revisions.push(...revisions);
     if (this.#recent.revisions.length > 2 * BATCH) {
       this.#recent.after = this.#recent.revisions.splice(0, BATCH).at(-1)?.seq ?? upTo;

@@ -1,0 +1,43 @@
+import { createdAt } from '@/domain/history/managed-fields';
+import type { Instant } from '@/domain/history/time';
+import type { Kind } from '@/domain/rbac/kinds';
+import type { KubeObject } from '@/domain/rbac/objects';
+import { FULL_SIGHT } from '@/domain/rbac/sight';
+import type { Tail } from '@/server/store/tail';
+import { HistoryView } from './history-view';
+
+/** Less than the step between two revisions. */
+const JUST_AFTER = 0.0005;
+/** How late a deletion that was watched may have been stamped. */
+const LATE_MS = 60_000;
+/** creationTimestamp counts whole seconds, on the clock of whichever API server took the request. */
+const TIMESTAMP_MS = 1000;
+const MOST_DELETIONS = 5000;
+
+/**
+ * For each kind, the time from which a namespace's history belongs to the present use of its name. Rights in a
+ * namespace must not show what an earlier owner kept there, even where its deletion was noticed late. A kind is left
+ * out while the record still holds the earlier owner's objects.
+ */
+export async function startsOfPresentUse(
+  { tail, name }: { tail: Tail; name: string },
+  namespace: string,
+  created: Instant,
+  kinds: readonly Kind[],
+) {
+  const history = new HistoryView(tail.store, name, FULL_SIGHT);
+  const scope = tail.presentOf(name).snapshot.scope(namespace);
+  const around = { type: 'deleted', since: created, until: created + LATE_MS } as const;
+  const ownEnd = await history.last({ ...around, object: { kind: 'Namespace', name: namespace } });
+  const floor = ownEnd && ownEnd.notBefore === undefined ? ownEnd.at + JUST_AFTER : created;
+  const deletions = await history.list({ ...around, namespace }, MOST_DELETIONS);
+  const predates = (object: KubeObject, time: Instant) => (createdAt(object) ?? 0) < time;
+
+  return kinds.flatMap((kind): [Kind, Instant][] => {
+    if (scope.all(kind).some((object) => predates(object, created - TIMESTAMP_MS))) return [];
+    const lastOld = deletions.find(({ ref, object }) => ref.kind === kind && predates(object, created));
+    // With more deletions than were read, the earlier owner's may be among the rest.
+    const boundary = lastOld ?? deletions[MOST_DELETIONS - 1];
+    return [[kind, Math.max(floor, boundary ? boundary.at + JUST_AFTER : 0)]];
+  });
+}

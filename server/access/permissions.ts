@@ -1,0 +1,26 @@
+import { KINDS, type Kind } from '@/domain/rbac/kinds';
+import type { AccessRequest } from '@/domain/rbac/rules';
+
+/** No API serves this group. RBAC allows any name, and `.internal` is reserved, so none will ever clash with it. */
+const GROUP = 'rolecall.internal';
+
+const onCluster = (verb: string, resource: string) => (name: string) => ({ verb, group: GROUP, resource, name });
+
+/** What the API server is asked before Rolecall shows or does something. docs/security.md lists them. */
+export const PERMISSIONS = {
+  /** `list`, because history shows every name and its content. */
+  objects: (kind: Kind, namespace?: string) => {
+    const { group, resource } = KINDS[kind];
+    return { verb: 'list', group, resource, namespace };
+  },
+  localReviews: (namespace: string) => ({
+    verb: 'create',
+    group: 'authorization.k8s.io',
+    resource: 'localsubjectaccessreviews',
+    namespace,
+  }),
+  audit: onCluster('get', 'audit'),
+  imports: onCluster('create', 'imports'),
+  storedCluster: onCluster('get', 'clusters'),
+  metrics: () => ({ verb: 'get', path: '/metrics' }),
+} satisfies Record<string, (...args: never[]) => AccessRequest>;

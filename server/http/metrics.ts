@@ -1,0 +1,74 @@
+import type { Context } from 'hono';
+import { LRUCache } from 'lru-cache';
+import { collectDefaultMetrics, Histogram, Registry } from 'prom-client';
+import { type Loop, loopsQuestion } from '@/domain/questions/loops';
+import { MAX_LIMIT } from '@/domain/questions/parameters';
+import { parseQuery } from '@/domain/questions/question';
+import { LOCAL_VIEWER } from '@/server/access/viewer';
+import { Viewpoint } from '@/server/access/viewpoint';
+import { answerLoops } from '@/server/answers/loops';
+import type { RouteEnv, Service } from './context';
+import { signInMethodOf } from './credentials';
+import { RecordMetrics } from './record-metrics';
+import { verifyViewer } from './viewers';
+
+/** Anyone may scrape, so the one costly figure is not worked out more often than this. */
+const LOOPS_MAX_AGE_MS = 30_000;
+const LOOPS_SINCE = 'now-1h';
+
+export class Metrics {
+  readonly #process = new Registry();
+  readonly #named = new RecordMetrics(true);
+  readonly #nameless = new RecordMetrics(false);
+  readonly #requests = new Histogram({
+    name: 'rolecall_http_request_duration_seconds',
+    help: 'Time to answer an API request. Event streams are left out.',
+    labelNames: ['route', 'status'],
+    buckets: [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10],
+    registers: [this.#process],
+  });
+  readonly #loops = new LRUCache<string, Loop[]>({
+    max: 1000,
+    ttl: LOOPS_MAX_AGE_MS,
+    fetchMethod: async (cluster) => {
+      const parameters = parseQuery(loopsQuestion.parameters, { cluster, since: LOOPS_SINCE, limit: `${MAX_LIMIT}` });
+      return (await answerLoops(await Viewpoint.of(LOCAL_VIEWER, this.service), parameters)).items;
+    },
+  });
+  #wasScraped = false;
+
+  constructor(private readonly service: Service) {
+    service.tail.on('revisions', (revisions) => {
+      for (const metrics of [this.#named, this.#nameless]) for (const revision of revisions) metrics.count(revision);
+    });
+  }
+
+  observeRequest(route: string, status: number, seconds: number): void {
+    this.#requests.observe({ route, status }, seconds);
+  }
+
+  /** Clusters are named only to the local user, and to a token that may read the API server's own metrics. */
+  async respond(c: Context<RouteEnv>): Promise<Response> {
+    const { signIns, tail, clients, logFault } = this.service;
+    // They sample the event loop all the time, which is a waste where nobody scrapes.
+    if (!this.#wasScraped) collectDefaultMetrics({ register: this.#process });
+    this.#wasScraped = true;
+    // A scrape must go on working while the cluster is down, which is when it matters.
+    const mayKnowNames =
+      !signIns ||
+      (signInMethodOf(c.env.incoming, signIns) === 'header' &&
+        (await verifyViewer(c, signIns)
+          .then((viewer) => viewer.mayReadMetrics())
+          .catch(() => false)));
+    const clusters = tail.records
+      .filter(({ name }) => clients.has(name))
+      .map(async (record) => ({
+        record,
+        loops: await this.#loops.fetch(record.name).catch((error) => void logFault(error)),
+      }));
+    const metrics = mayKnowNames ? this.#named : this.#nameless;
+    metrics.update(await Promise.all(clusters), Date.now());
+    const text = await Registry.merge([metrics.registry, this.#process]).metrics();
+    return c.body(text, 200, { 'Content-Type': this.#process.contentType });
+  }
+}
