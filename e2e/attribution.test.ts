@@ -1,5 +1,5 @@
-import type { ControlPlane, RolecallServer } from './harness';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import type { ControlPlane, RolecallServer } from './harness';
 import { namespace, roleBinding, startControlPlane, startRolecall, until, user } from './harness';
 import { collectionPath, objectPath } from './harness/manifests';
 

@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { LOOP_TYPES } from '../history/loops/patterns';
-import { describeSeconds, describeValue } from '../history/loops/wording';
+import { detailsOf, reportOf, writersOf } from '../history/loops/report';
 import { describeRef } from '../rbac/objects';
-import { allOf, count } from '../wording';
 import { markShape, refusedShape, writerFields } from './audit-shapes';
 import * as p from './parameters';
 import { defineQuestion } from './question';
@@ -47,9 +46,6 @@ const loopShape = z
 
 export type Loop = z.output<typeof loopShape>;
 
-export const describePeriod = ({ periodSeconds }: Pick<Loop, 'periodSeconds'>) =>
-  periodSeconds === null ? 'irregular' : describeSeconds(periodSeconds);
-
 export const loopsQuestion = defineQuestion({
   name: 'loops',
   title: 'Loops',
@@ -87,30 +83,20 @@ export const loopsQuestion = defineQuestion({
           ]),
         }
       : {
-          columns: ['Type', 'Writer', 'Objects', 'Writes', 'Period', 'Detail'],
+          columns: ['Type', 'Writers', 'Objects', 'Writes', 'Period (s)', 'First', 'Last', 'Detail'],
           rows: items.map((loop) => [
             loop.type,
-            (loop.actors.length > 0 ? loop.actors : loop.managers.map((name) => `${name} (manager)`)).join(', '),
-            allOf(loop.objects.map(describeRef), 2),
+            writersOf(loop).join(', '),
+            loop.objects.map(describeRef).join(', '),
             loop.writes,
-            describePeriod(loop),
-            detailsOf(loop).join(' '),
+            loop.periodSeconds,
+            loop.since,
+            loop.until,
+            detailsOf(loop)
+              .map((fact) => fact.join(': '))
+              .join(' '),
           ]),
         },
+  report: ({ items }) => items.flatMap(reportOf),
   exitStatus: ({ total, evidence }, { fail }) => (!fail ? 0 : total > 0 ? 1 : evidence.state ? 2 : 0),
 });
-
-function detailsOf({ absence, wants = [], causes }: Loop): string[] {
-  const refused = absence?.refused.map(({ user, count: n }) => `${user} was refused ${count(n, 'time')} in the gaps.`);
-  return [
-    ...(absence ? [`Absent ${count(absence.times, 'time')}, ${describeSeconds(absence.totalSeconds)} in all.`] : []),
-    ...(refused ?? []).slice(0, 3),
-    ...wants
-      .slice(0, 4)
-      .map(
-        ({ user, manager, field, value }) =>
-          `${user ?? manager ?? 'Someone'} wants ${field}: ${describeValue(field, value).join('; ')}.`,
-      ),
-    ...causes.map(({ text, guess }) => `${guess ? 'Guess' : 'Cause'}: ${text}`),
-  ];
-}

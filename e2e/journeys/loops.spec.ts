@@ -1,6 +1,6 @@
-import type { ControlPlane, RolecallServer } from '../harness';
 import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ControlPlane, RolecallServer } from '../harness';
 import {
   account,
   clusterRole,

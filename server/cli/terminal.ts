@@ -41,6 +41,6 @@ export const caveatLines = ({ evidence, next }: PrintedAnswer) => [
 export function formatAnswer(question: Question, answer: PrintedAnswer): string {
   const table = question.table(answer);
   const report = question.report?.(answer).map(printable).join('\n').trim();
-  const evidence = report ?? (table.rows.length > 0 ? formatTable(table) : '');
+  const evidence = report || (table.rows.length > 0 ? formatTable(table) : '');
   return [printable(answer.summary), evidence, caveatLines(answer).join('\n')].filter(Boolean).join('\n\n');
 }

@@ -1,0 +1,51 @@
+import type { Loop } from '../../questions/loops';
+import { describeRef } from '../../rbac/objects';
+import { allOf, count } from '../../wording';
+import { describeSeconds, describeValue } from './wording';
+
+type Fact = [label: string, text: string];
+
+const MOST_LISTED = 5;
+const LABEL_WIDTH = 9;
+
+export const writersOf = ({ actors, managers }: Loop) =>
+  actors.length > 0 ? actors : managers.map((name) => `${name} (field manager)`);
+
+/** A finding's harm and causes. */
+export function detailsOf({ absence, wants = [], causes }: Loop): Fact[] {
+  const absent = absence && `${count(absence.times, 'time')}, ${describeSeconds(absence.totalSeconds)} in all.`;
+  return [
+    ...(absent ? [['Absent', absent] as Fact] : []),
+    ...(absence?.refused ?? []).slice(0, MOST_LISTED).map(({ user, verb, resource, inferred, ...rest }): Fact => {
+      return [
+        'Refused',
+        `${user}, ${count(rest.count, 'time')}: ${verb} ${resource}${inferred ? ' (inferred from timing)' : ''}.`,
+      ];
+    }),
+    ...wants.slice(0, MOST_LISTED).map(({ user, manager, field, value, holds }): Fact => {
+      const wanted = allOf(describeValue(field, value), MOST_LISTED);
+      return [
+        'Wants',
+        `${user ?? manager ?? 'An unknown writer'} sets ${field} to ${wanted}${holds ? ' (written last)' : ''}.`,
+      ];
+    }),
+    ...causes.map(({ text, guess }): Fact => [guess ? 'A guess' : 'Cause', text]),
+  ];
+}
+
+/** A finding as lines for a terminal. */
+export function reportOf(loop: Loop): string[] {
+  const objects = loop.objects.slice(0, MOST_LISTED).map(describeRef);
+  const rest = loop.objects.length - objects.length;
+  const facts: Fact[] = [
+    ...writersOf(loop).map((writer): Fact => ['Writer', writer]),
+    ...objects.map((object): Fact => ['Object', object]),
+    ...(rest > 0 ? [['', `and ${rest} more, which -o json lists`] as Fact] : []),
+    ['Writes', `${loop.writes} from ${loop.since} to ${loop.until}${loop.ongoing ? '' : ', and none since'}`],
+    ...detailsOf(loop),
+  ];
+  const lines = facts.map(
+    ([label, text], index) => `  ${(label === facts[index - 1]?.[0] ? '' : label).padEnd(LABEL_WIDTH)}${text}`,
+  );
+  return [`${loop.type}: ${loop.summary}`, ...lines, ''];
+}
