@@ -12,7 +12,7 @@ import { ClusterState } from './cluster-state';
 import { KindTiles } from './kind-tiles';
 
 export function ClusterCard({ cluster }: { cluster: ClusterItem }) {
-  const { name, state, server, problem, recordedSince, recordedUntil, kinds, gaps } = cluster;
+  const { name, state, server, problem, recordedSince, recordedUntil, kinds, auditLog, gaps } = cluster;
   const problems = unique([problem, ...kinds.map((kind) => kind.problem)].filter(Boolean));
   const title = (
     <AppLink href="/" query={{ cluster: name }} className="name text-[0.9375rem]! hover:text-accent hover:underline">
@@ -41,6 +41,12 @@ export function ClusterCard({ cluster }: { cluster: ClusterItem }) {
                     to <Time at={recordedUntil} />
                   </>
                 )}
+              </>
+            ),
+            'Audit log': auditLog && (
+              <>
+                from <Time at={auditLog.since} /> to <Time at={auditLog.until} />,{' '}
+                {auditLog.hasBodies ? 'with' : 'without'} bodies
               </>
             ),
           }}

@@ -24,6 +24,10 @@ export const clusterShape = z
         problem: z.string().optional(),
       }),
     ),
+    auditLog: z
+      .object({ since: timestamp, until: timestamp, hasBodies: z.boolean(), hasReads: z.boolean() })
+      .optional()
+      .describe('The first and last audit event, and whether the log has the bodies of RBAC writes, and reads.'),
     gaps: z.array(gapShape).describe('The latest 100.'),
   })
   .meta({ id: 'Cluster' });

@@ -33,6 +33,7 @@ export function clusterItem(view: ClusterView): ClusterItem {
       problem: record.watches[kind]?.problem,
     };
   });
+  const log = view.audit.window;
   const ends = RBAC_KINDS.flatMap((kind) => record.watches[kind]?.covered.at(-1)?.until ?? []);
   return {
     name: view.name,
@@ -42,6 +43,12 @@ export function clusterItem(view: ClusterView): ClusterItem {
     recordedSince: formatIfAny(watchedSince(record)),
     recordedUntil: state === 'live' || ends.length === 0 ? undefined : formatInstant(Math.min(...ends)),
     kinds,
+    auditLog: log && {
+      since: formatInstant(log.since),
+      until: formatInstant(log.until),
+      hasBodies: log.hasBodies,
+      hasReads: log.hasReads,
+    },
     gaps: gapItemsIn(view, ACCESS_KINDS, {}),
   };
 }

@@ -124,6 +124,16 @@ describe('what files leave unknown', () => {
   });
 });
 
+it('says of a cluster what its audit log covers', async () => {
+  const [{ auditLog }] = (await (await imported(log))('clusters')).items;
+  expect(auditLog).toEqual({
+    since: '2026-12-25T10:30:26.426Z',
+    until: '2026-12-25T10:30:37.022Z',
+    hasBodies: true,
+    hasReads: false,
+  });
+});
+
 it('adds the groups that a user’s requests carried at the time', async () => {
   const request = (at: string, groups: string[]) => ({
     ...event(0, 'carol', 'get'),
