@@ -11,6 +11,7 @@ import { RevisionTime } from '../history/revision-time';
 import { Writer } from '../history/writer';
 import { GainedAndLost } from '../rbac/access-changes';
 import { ObjectLink, SubjectLink } from '../rbac/links';
+import { RiskFlags } from '../risks/risk-flags';
 import { type Column, DataTable } from '../ui/data-table';
 import { Fold } from '../ui/fold';
 import { Some } from '../ui/some';
@@ -53,6 +54,7 @@ function What(change: Change) {
         )}
       </div>
       <Effect {...change} />
+      {change.risks && <RiskFlags {...change} risks={change.risks} />}
       {causedBy && (
         <p>
           <span className="text-muted text-xs">Probably set off by </span>

@@ -1,6 +1,7 @@
 'use client';
 
 import { objectQuestion } from '@/domain/questions/object';
+import { refParameter } from '@/domain/questions/object-parameter';
 import { ALL_KINDS } from '@/domain/rbac/kinds';
 import type { ObjectRef } from '@/domain/rbac/objects';
 import { subjectKey } from '@/domain/rbac/subjects';
@@ -43,6 +44,19 @@ const Title = ({ kind, name, namespace }: ObjectRef) => (
 );
 
 function AccessLink({ kind, name, namespace }: ObjectRef) {
+  const object = refParameter({ kind, name, namespace });
+  if (kind.endsWith('Role') || kind.endsWith('Binding')) {
+    const isRole = kind.endsWith('Role');
+    return (
+      <AppLink
+        href={isRole ? '/graph' : '/usage'}
+        query={isRole ? { role: object } : { binding: object }}
+        className={buttonClass({ small: true })}
+      >
+        {isRole ? 'Graph' : 'Usage'}
+      </AppLink>
+    );
+  }
   if (kind !== 'ServiceAccount' && kind !== 'Group') return null;
   return (
     <AppLink

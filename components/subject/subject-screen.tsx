@@ -10,6 +10,7 @@ import { Grants } from '../rbac/grant-chain';
 import { NamespaceLink, ObjectLink } from '../rbac/links';
 import { Targets, Verbs } from '../rbac/rule';
 import { SubjectList } from '../rbac/subject-list';
+import { SubjectViews } from '../rbac/subject-views';
 import { UnresolvedBindings } from '../rbac/unresolved-bindings';
 import { buttonClass } from '../ui/button';
 import type { Column } from '../ui/data-table';
@@ -56,7 +57,12 @@ export function SubjectScreen() {
       asked={asked}
       fields={FIELDS}
       examples={EXAMPLES}
-      actions={changesLink}
+      actions={
+        <>
+          <SubjectViews subject={asked.query.subject} />
+          {changesLink}
+        </>
+      }
       isEmpty={({ items, superuser, unresolved }) => items.length + unresolved.length === 0 && !superuser}
     >
       {({ subject, items, builtIn, groups, members, unresolved }) => (

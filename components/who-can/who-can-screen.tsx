@@ -4,15 +4,21 @@ import type { AnswerOf } from '@/domain/questions/question';
 import { whoCanQuestion } from '@/domain/questions/who-can';
 import { subjectKey } from '@/domain/rbac/subjects';
 import { allOf } from '@/domain/wording';
-import { PermissionFields } from '../question/fields';
+import { CheckField, PermissionFields } from '../question/fields';
 import { QuestionPage } from '../question/question-page';
 import { useQuestion } from '../question/use-question';
 import { Grants } from '../rbac/grant-chain';
 import { SubjectLink } from '../rbac/links';
+import { PathSteps } from '../rbac/path-steps';
 import type { AskedPermission } from '../rbac/rule';
 import { SubjectList } from '../rbac/subject-list';
 import { UnresolvedBindings } from '../rbac/unresolved-bindings';
+import { Time } from '../time/time';
+import { Badge } from '../ui/badge';
+import { buttonClass } from '../ui/button';
 import { FoldedTable } from '../ui/folded-table';
+import { AppLink } from '../url/app-link';
+import { WhoDid } from './who-did';
 
 type Holder = AnswerOf<typeof whoCanQuestion>['items'][number];
 
@@ -23,7 +29,7 @@ const EXAMPLES = [
 ];
 
 function Who({
-  holder: { subject, verbs, onlyNames, members = [] },
+  holder: { subject, verbs, onlyNames, path, lastUsed, members = [] },
   askedVerbs,
 }: {
   holder: Holder;
@@ -33,7 +39,8 @@ function Who({
     <>
       <span className="font-medium">
         <SubjectLink subject={subject} />
-      </span>
+      </span>{' '}
+      {path && <Badge tone="warn">indirect</Badge>}
       <div className="pl-5 text-muted text-xs/5">
         <p className="@max-2xl:hidden">{subject.kind}</p>
         {verbs.length < askedVerbs && <p className="text-warn">only {allOf(verbs)}</p>}
@@ -42,25 +49,46 @@ function Who({
             only for <span className="name">{allOf(onlyNames, 5)}</span>
           </p>
         )}
+        {lastUsed && (
+          <p>
+            did it, last at <Time at={lastUsed} />
+          </p>
+        )}
         {members.length > 0 && <SubjectList subjects={members} />}
       </div>
     </>
   );
 }
 
-const How = ({ grants, asked }: Pick<Holder, 'grants'> & { asked: AskedPermission }) =>
-  grants.length > 0 ? (
+const How = ({ grants, path, asked }: Pick<Holder, 'grants' | 'path'> & { asked: AskedPermission }) =>
+  path ? (
+    <PathSteps path={path} />
+  ) : grants.length > 0 ? (
     <Grants grants={grants} asked={asked} />
   ) : (
     <span className="text-muted">The API server allows this group everything, without a binding.</span>
   );
 
+const FIELDS = (
+  <>
+    <PermissionFields />
+    <CheckField name="indirect" label="Indirect too" />
+  </>
+);
+
 export function WhoCanScreen() {
   const asked = useQuestion(whoCanQuestion);
+  const { verb, resource, name, namespace } = asked.query;
+  const graphLink = asked.isAsked && (
+    <AppLink href="/graph" query={{ verb, resource, name, namespace }} className={buttonClass({ small: true })}>
+      Graph
+    </AppLink>
+  );
   return (
-    <QuestionPage asked={asked} fields={<PermissionFields />} examples={EXAMPLES}>
-      {({ items, builtIn, unresolved, permission }) => (
+    <QuestionPage asked={asked} fields={FIELDS} actions={graphLink} examples={EXAMPLES}>
+      {({ items, builtIn, unresolved, permission, did }) => (
         <div className="space-y-3">
+          {did && <WhoDid {...did} />}
           <FoldedTable
             label="Subjects"
             noun="subject"
@@ -79,7 +107,7 @@ export function WhoCanScreen() {
               {
                 header: 'Granted through',
                 bare: true,
-                cell: (holder) => <How grants={holder.grants} asked={permission} />,
+                cell: (holder) => <How grants={holder.grants} path={holder.path} asked={permission} />,
               },
             ]}
           />

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { CHANGE_TYPES, REVISION_SOURCES } from '../history/revision';
+import { riskShape } from './risk';
 import { accessChangeShape, refShape, subjectShape, timestamp } from './shapes';
 
 export const callerFields = {
@@ -47,6 +48,7 @@ export const changeShape = revisionShape
     ...effectFields,
     role: refShape.optional().describe('A binding’s role.'),
     subjects: z.array(subjectShape).optional().describe('A binding’s subjects after the change, or when deleted.'),
+    risks: z.array(riskShape).optional().describe('The gravest ten that it opened. The stream leaves them out.'),
     causedBy: z
       .object({ seq: z.number(), object: refShape })
       .optional()

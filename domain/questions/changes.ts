@@ -7,13 +7,14 @@ import { defineQuestion, type Table } from './question';
 import { gapShape, listShape } from './shapes';
 
 export const changesTable = (changes: Change[]): Table => ({
-  columns: ['Time', 'Change', 'Object', 'By', 'Effect'],
-  rows: changes.map(({ at, type, inferred, object, actor, manager, summary }) => [
+  columns: ['Time', 'Change', 'Object', 'By', 'Effect', 'Opens risk'],
+  rows: changes.map(({ at, type, inferred, object, actor, manager, summary, risks }) => [
     at,
     inferred ? `${type} (inferred)` : type,
     describeRef(object),
     actor ? describeActor(actor) : manager,
     summary,
+    risks?.map((risk) => `${risk.severity}: ${risk.summary}`).join(' '),
   ]),
 });
 

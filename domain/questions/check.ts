@@ -9,6 +9,7 @@ import { toSarif } from '../review/check/sarif';
 import { count } from '../wording';
 import * as p from './parameters';
 import { defineQuestion } from './question';
+import { riskShape } from './risk';
 import { accessChangeShape, listShape, refShape, ruleShape, subjectShape, timestamp } from './shapes';
 
 const MAX_MANIFEST_BYTES = 16 * 2 ** 20;
@@ -22,6 +23,7 @@ const findingShape = z
     line: z.number().describe('Where the object starts.'),
     object: refShape.optional(),
     missingRules: z.array(ruleShape).optional(),
+    risk: riskShape.optional(),
   })
   .meta({ id: 'ManifestFinding' });
 

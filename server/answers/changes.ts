@@ -12,8 +12,9 @@ import { count } from '@/domain/wording';
 import type { ClusterView } from '@/server/access/cluster-view';
 import type { HistoryFilter } from '@/server/access/history-view';
 import type { Viewpoint } from '@/server/access/viewpoint';
-import { changeItems, gapItem } from './change-items';
+import { gapItem } from './change-items';
 import { historyPageOf, positionOf } from './paging';
+import { changeItemsWithRisks } from './review/change-risks';
 import { changesOfSubject } from './subject-changes';
 
 type Parameters = ParametersOf<typeof changesQuestion>;
@@ -88,7 +89,7 @@ export async function answerChanges(
   return {
     summary: `${phrases.filter(Boolean).join(' ')}${limits.length > 0 ? '; the record is incomplete' : ''}.`,
     evidence: toEvidence(limits, remarks),
-    items: await changeItems(view, page.items),
+    items: await changeItemsWithRisks(view, page.items),
     total: found.total,
     next: page.next,
     cluster: view.name,

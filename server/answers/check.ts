@@ -7,13 +7,16 @@ import type { AccessChange } from '@/domain/rbac/access-diff';
 import { BUILT_IN_RESOURCES } from '@/domain/rbac/built-in-resources';
 import { describeRef } from '@/domain/rbac/objects';
 import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
-import { checkManifests } from '@/domain/review/check/check';
+import { bySeverityAndPlace, checkManifests } from '@/domain/review/check/check';
 import { splitFiles } from '@/domain/review/check/files';
 import { SEVERITIES } from '@/domain/review/check/finding';
+import { riskFindings } from '@/domain/review/check/risks';
 import { allOf, capitalize, count } from '@/domain/wording';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { momentFields } from './moment';
 import { pageOf } from './paging';
+import { inSlices } from './review/in-slices';
+import { worldOf } from './review/world';
 
 type Parameters = ParametersOf<typeof checkQuestion>;
 
@@ -72,12 +75,15 @@ export async function answerCheck(
     );
   }
   const served = view?.discovery ?? BUILT_IN_RESOURCES;
-  const result = checkManifests(readAll(parameters), {
+  const checked = checkManifests(readAll(parameters), {
     cluster,
     served,
     writer: as && cluster?.identityOf(as, groups),
     namespace,
   });
+  const world = view && moment && cluster && worldOf(view, cluster, moment.isPast ? moment.at : undefined);
+  const risks = await inSlices(riskFindings(checked.applied, world));
+  const result = { ...checked, findings: [...checked.findings, ...risks].sort(bySeverityAndPlace) };
   const { findings, objects, failing, access, converted, installModes } = result;
 
   const lone = {

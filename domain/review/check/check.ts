@@ -91,7 +91,7 @@ const duplicateFindings = (manifests: readonly Manifest[]) =>
     ),
   );
 
-const bySeverityAndPlace = (a: Finding, b: Finding) =>
+export const bySeverityAndPlace = (a: Finding, b: Finding) =>
   SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity) || compareText(a.file, b.file) || a.line - b.line;
 
 /** What applying these manifests would do. An object that would fail grants nothing in `access`. */
@@ -154,6 +154,7 @@ export function checkManifests({ manifests, operators, others, warnings }: Manif
     findings: findings.sort(bySeverityAndPlace),
     objects: manifests.length + operators.length + others.length + skipped,
     failing: manifests.length - applied.length + refusedElse.length + skipped,
+    applied,
     proposal,
     access: effectOf(before, proposal),
     converted: manifests.some(isOutdated)

@@ -1,4 +1,5 @@
 import type { Manifest } from '../../manifests/manifest-reader';
+import type { Risk } from '../../questions/risk';
 import { describeRef, type ObjectRef, type PolicyRule, refOf } from '../../rbac/objects';
 
 export const SEVERITIES = ['error', 'warning', 'note'] as const;
@@ -17,6 +18,7 @@ export const FINDING_CODES = {
   'reconcile-loop': 'The stored object never equals this manifest, so a naive reconciler rewrites it for ever.',
   'grants-nothing': 'A rule or a binding grants nothing.',
   'missing-role': 'A binding refers to a role that does not exist.',
+  'opens-risk': 'Applying the object opens a risk, such as a path to cluster-admin.',
   duplicate: 'The same object is defined more than once.',
 } as const;
 
@@ -31,6 +33,7 @@ export interface Finding {
   object?: ObjectRef;
   /** Of a refused escalation: the rules that the writer does not hold. */
   missingRules?: PolicyRule[];
+  risk?: Risk;
 }
 
 /** `predicate` continues a sentence that begins with the object's name. */

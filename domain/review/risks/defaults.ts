@@ -1,4 +1,5 @@
 import { nestedSourcesOf } from '../../rbac/aggregation';
+import { newRole } from '../../rbac/authoring';
 import { uncoveredAtoms, uncoveredRules } from '../../rbac/coverage';
 import type { Grant } from '../../rbac/grants';
 import {
@@ -28,6 +29,28 @@ const catalog: Catalog = recorded;
 
 export const isKubernetesName = (object: KubeObject) =>
   refKey(refOf(object)) in (isRole(object) ? catalog.roles : catalog.bindings);
+
+const AGGREGATE_TO = 'rbac.authorization.k8s.io/aggregate-to-';
+const FEEDS = new Map([
+  ['view', 'edit'],
+  ['edit', 'admin'],
+]);
+
+/** The default ClusterRoles, to stand in for a cluster that is not known. */
+export const defaultClusterRoles = (): Role[] =>
+  Object.entries(catalog.roles).flatMap(([key, rules]) => {
+    const [kind, , name = ''] = key.split('/');
+    if (kind !== 'ClusterRole') return [];
+    const feeds = FEEDS.get(name) ?? /^system:aggregate-to-(.+)/.exec(name)?.[1];
+    const isAggregate = ['admin', 'edit', 'view'].includes(name);
+    return {
+      ...newRole(name, rules),
+      metadata: { name, labels: feeds ? { [AGGREGATE_TO + feeds]: 'true' } : undefined },
+      aggregationRule: isAggregate
+        ? { clusterRoleSelectors: [{ matchLabels: { [AGGREGATE_TO + name]: 'true' } }] }
+        : undefined,
+    };
+  });
 
 /** On Kubernetes this depends on the role alone, so it is worked out once for all snapshots. */
 const addedToCatalog = new WeakMap<Role, PolicyRule[]>();

@@ -1,0 +1,3 @@
+export { GraphScreen as default } from '@/components/graph/graph-screen';
+
+export const metadata = { title: 'Graph' };

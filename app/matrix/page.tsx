@@ -1,0 +1,3 @@
+export { MatrixScreen as default } from '@/components/matrix/matrix-screen';
+
+export const metadata = { title: 'Matrix' };

@@ -1,0 +1,3 @@
+export { RisksScreen as default } from '@/components/risks/risks-screen';
+
+export const metadata = { title: 'Risks' };

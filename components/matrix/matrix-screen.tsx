@@ -1,0 +1,107 @@
+'use client';
+
+import { useState } from 'react';
+import { groupBy } from '@/domain/collections';
+import { matrixQuestion } from '@/domain/questions/matrix';
+import type { AnswerOf } from '@/domain/questions/question';
+import { count } from '@/domain/wording';
+import type { More } from '../api/use-answer';
+import { SubjectField, TextField } from '../question/fields';
+import { QuestionPage } from '../question/question-page';
+import { useQuestion } from '../question/use-question';
+import { NamespaceLink } from '../rbac/links';
+import { SubjectViews } from '../rbac/subject-views';
+import { UnresolvedBindings } from '../rbac/unresolved-bindings';
+import { Fold } from '../ui/fold';
+import { MoreRows } from '../ui/more-rows';
+import { Section } from '../ui/section';
+import { AppLink } from '../url/app-link';
+import { CellGrants } from './cell-grants';
+import { type Cell, Grid, type Row } from './grid';
+
+type Answer = AnswerOf<typeof matrixQuestion>;
+
+const FIELDS = (
+  <>
+    <SubjectField placeholder="Everyone, by role" />
+    <TextField name="groups" label="Further groups" placeholder="None" />
+    <TextField name="namespace" label="Namespace" complete="namespace" placeholder="prod" />
+  </>
+);
+
+function RoleHeader({ column, namespace }: { column: string; namespace?: string }) {
+  const [kind, name] = column.split('/');
+  const query = { kind, name, namespace: kind === 'Role' ? namespace : undefined };
+  return (
+    <AppLink href="/object" query={query} title={`${kind} ${name}`} className="name hover:text-accent hover:underline">
+      {kind === 'Role' && <span className="font-sans text-muted text-xs">Role </span>}
+      {name}
+    </AppLink>
+  );
+}
+
+function Grids({ rows, answer }: { rows: Row[]; answer: Answer }) {
+  const [open, setOpen] = useState<{ row: Row; cell: Cell }>();
+  return (
+    <div className="space-y-4">
+      {[...groupBy(rows, ({ namespace }) => namespace)].map(([namespace, alike]) => {
+        const marked = new Set(alike.flatMap(({ cells }) => cells.map(({ column }) => column)));
+        const label = `${alike[0]?.builtIn ? 'Built in' : 'Bound'} ${namespace ? `in ${namespace}` : 'cluster-wide'}`;
+        return (
+          <Section
+            key={label}
+            title={
+              namespace ? (
+                <>
+                  In <NamespaceLink namespace={namespace} />
+                </>
+              ) : (
+                'Cluster-wide'
+              )
+            }
+          >
+            <Grid
+              label={label}
+              rows={alike}
+              // An empty column of verbs says something; an empty column of roles does not.
+              columns={answer.subject ? answer.columns : answer.columns.filter((column) => marked.has(column))}
+              header={(column) =>
+                answer.subject ? <span className="name">{column}</span> : <RoleHeader {...{ column, namespace }} />
+              }
+              onOpen={(row, cell) => setOpen({ row, cell })}
+            />
+          </Section>
+        );
+      })}
+      {open && <CellGrants {...open} onClose={() => setOpen(undefined)} />}
+    </div>
+  );
+}
+
+function Matrix({ answer, more }: { answer: Answer; more?: More }) {
+  const byOrigin = groupBy(answer.items, ({ builtIn }) => builtIn);
+  const [own = [], builtIn = []] = [byOrigin.get(false), byOrigin.get(true)];
+  const rest = more && <MoreRows more={more} />;
+  return (
+    <div className="space-y-3">
+      <Grids rows={own} answer={answer} />
+      {builtIn.length === 0 && rest}
+      {answer.builtIn > 0 && (
+        <Fold label={count(answer.builtIn, 'built-in row')} defaultOpen={own.length === 0}>
+          <Grids rows={builtIn} answer={answer} />
+          {builtIn.length > 0 && rest}
+        </Fold>
+      )}
+      <UnresolvedBindings bindings={answer.unresolved} />
+    </div>
+  );
+}
+
+export function MatrixScreen() {
+  const asked = useQuestion(matrixQuestion);
+  return (
+    <QuestionPage asked={asked} fields={FIELDS} actions={<SubjectViews subject={asked.query.subject} />}>
+      {(answer) => <Matrix answer={answer} more={asked.more} />}
+    </QuestionPage>
+  );
+}

@@ -1,0 +1,34 @@
+import type { AnswerOf } from '@/domain/questions/question';
+import type { whoCanQuestion } from '@/domain/questions/who-can';
+import { allOf, count } from '@/domain/wording';
+import { SubjectLink, UserLink } from '../rbac/links';
+import { Time } from '../time/time';
+import { Some } from '../ui/some';
+
+type Props = NonNullable<AnswerOf<typeof whoCanQuestion>['did']>;
+
+/** Who made such requests, whether or not they may at the asked time. */
+export const WhoDid = ({ items, total, since, until }: Props) => (
+  <section aria-label="Who did" className="card space-y-1 px-3 py-2">
+    <p className="text-muted text-xs/5">
+      <span className="font-medium text-ink">{total > 0 ? 'Did it' : 'No one did it'}</span> in the audit log from{' '}
+      <Time at={since} /> to <Time at={until} />
+    </p>
+    <Some items={items} most={3}>
+      {({ subject, impersonator, verbs, count: requests, last }) => (
+        <div className="flex flex-wrap items-baseline gap-x-2">
+          {impersonator && (
+            <span>
+              <UserLink user={impersonator} /> <span className="text-muted text-xs">as</span>
+            </span>
+          )}
+          <SubjectLink subject={subject} />
+          <span className="text-muted text-xs/5">
+            {allOf(verbs)}, {count(requests, 'time')}, last at <Time at={last} />
+          </span>
+        </div>
+      )}
+    </Some>
+    {total > items.length && <p className="text-muted text-xs/5">And {count(total - items.length, 'other')}.</p>}
+  </section>
+);
