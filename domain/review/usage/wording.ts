@@ -17,7 +17,7 @@ const UNITS = [
 /** "in 3 days of audit log" */
 function during({ observedSeconds }: NonNullable<Window>): string {
   const [unit, size] = UNITS.find(([, seconds]) => observedSeconds >= 2 * seconds) ?? ['second', 1];
-  return `in ${count(Math.max(1, Math.round(observedSeconds / size)), unit)} of audit log`;
+  return `in ${count(Math.max(1, Math.floor(observedSeconds / size)), unit)} of audit log`;
 }
 
 /** `used` and `bindings` leave out what everyone is given. */
