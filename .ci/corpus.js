@@ -1,7 +1,9 @@
 // Imports each entry of a folder of public files, and compares the counts with those in its SOURCES.md.
+// Then explains each error in its forbidden.jsonl, and compares what was read with what is expected there.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { devNull } from 'node:os';
 import { join } from 'node:path';
 
 const KINDS = { CR: 'ClusterRole', CRB: 'ClusterRoleBinding', R: 'Role', RB: 'RoleBinding', SA: 'ServiceAccount' };
@@ -52,3 +54,14 @@ for (const [, file, contents] of rows) {
   }
 }
 console.log(`All ${rows.length} entries of the corpus read as its table says.`);
+
+const errors = readFileSync(join(folder, 'forbidden.jsonl'), 'utf8').trim().split('\n');
+for (const { text, expected } of errors.map((line) => JSON.parse(line))) {
+  // No kubeconfig, so that no cluster is read.
+  const options = { input: text, encoding: 'utf8', env: { HOME: devNull } };
+  const { stdout, stderr } = spawnSync(process.execPath, ['bin/rolecall.js', 'explain', '-', '-o', 'json'], options);
+  assert.equal(stderr, '', text);
+  const refusals = JSON.parse(stdout).items.map(({ refusal }) => refusal);
+  assert.deepEqual(refusals, [expected]);
+}
+console.log(`All ${errors.length} errors of the corpus parse as expected.`);

@@ -211,6 +211,7 @@ describe('the CI that broke', () => {
 
 test.each([
   ['explain', {}, 'x'.repeat(2 ** 20 + 1), 413, 'the limit is 1 MiB'],
+  ['explain', {}, '{"text": ""}', 400, 'body is empty'],
   ['explain', {}, 'all is well', 422, 'No refusal was found'],
   ['check', { alone: 1 }, 'all is well', 422, 'no Kubernetes object'],
   ['check', { alone: 1, as: 'bob' }, read('004-operator-escalation/wanted-binding.yaml'), 400, 'no cluster is known'],

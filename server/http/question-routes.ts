@@ -1,12 +1,13 @@
-import { Hono, type HonoRequest } from 'hono';
+import { type Context, Hono, type HonoRequest } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { Problem } from '@/domain/problem';
+import { badParameter, Problem } from '@/domain/problem';
 import { QUESTIONS } from '@/domain/questions/catalog';
 import type { Query, Question } from '@/domain/questions/question';
 import { decodeQuery } from '@/domain/questions/url';
 import { Viewpoint } from '@/server/access/viewpoint';
 import { ask } from '@/server/answers/catalog';
 import type { RouteEnv, Service } from './context';
+import { problemResponse } from './problems';
 
 export const queryOf = (request: HonoRequest) => decodeQuery(new URL(request.url).searchParams);
 
@@ -20,6 +21,19 @@ async function postedQuery(request: HonoRequest, parameter: string): Promise<Que
   );
 }
 
+const MOST_DISCARDED_BYTES = 64 * 2 ** 20;
+
+async function refuseBody({ raw }: HonoRequest, { parameter, maxBytes }: NonNullable<Question['body']>) {
+  // A client that is cut off while it sends reports a broken connection, and never shows the reason.
+  const length = Number(raw.headers.get('Content-Length') ?? Infinity);
+  if (length <= MOST_DISCARDED_BYTES) await raw.body?.pipeTo(new WritableStream()).catch(() => {});
+  const detail = `${parameter}: the limit is ${maxBytes / 2 ** 20} MiB. Send less at a time.`;
+  const response = problemResponse(new Problem(413, 'Too large', detail));
+  // Whatever is left unread would break the next request on this connection.
+  response.headers.set('Connection', 'close');
+  return response;
+}
+
 export function questionRoutes(service: Service) {
   const routes = new Hono<RouteEnv>();
   for (const question of QUESTIONS as readonly Question[]) {
@@ -28,15 +42,10 @@ export function questionRoutes(service: Service) {
       c.json(await ask(await Viewpoint.of(c.var.viewer, service), question, queryOf(c.req))),
     );
     if (body) {
-      const onError = () => {
-        throw new Problem(
-          413,
-          'Too large',
-          `${body.parameter}: the limit is ${body.maxBytes / 2 ** 20} MiB. Send less at a time.`,
-        );
-      };
+      const onError = (c: Context) => refuseBody(c.req, body);
       routes.post(`/${name}`, bodyLimit({ maxSize: body.maxBytes, onError }), async (c) => {
         const query = { ...queryOf(c.req), ...(await postedQuery(c.req, body.parameter)) };
+        if (!query[body.parameter]?.trim()) throw badParameter(body.parameter, 'the request’s body is empty.');
         return c.json(await ask(await Viewpoint.of(c.var.viewer, service), question, query));
       });
     }
