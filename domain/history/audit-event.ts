@@ -86,9 +86,19 @@ const texts = (value: unknown) =>
 
 const MICROSECONDS = /\.\d{3}(\d{1,3})/;
 
+const SERVER_TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$/;
+/** Neighbouring lines of a log share their second, and parsing a date is the dearest part of reading one. */
+let lastSecond = { text: '', at: Number.NaN };
+
 /** Date.parse drops the microseconds, which order the requests of one millisecond. */
 function instantOf(timestamp: unknown): Instant {
   if (typeof timestamp !== 'string') return Number.NaN;
+  if (SERVER_TIME.test(timestamp)) {
+    const second = timestamp.slice(0, 19);
+    if (second !== lastSecond.text) lastSecond = { text: second, at: Date.parse(`${second}Z`) };
+    const microseconds = Number(timestamp.slice(20, 26));
+    return lastSecond.at + Math.floor(microseconds / 1000) + (microseconds % 1000) / 1000;
+  }
   const digits = MICROSECONDS.exec(timestamp)?.[1] ?? '';
   return Date.parse(timestamp) + Number(digits) / 10 ** digits.length;
 }

@@ -1,6 +1,6 @@
 import { cutAt, watchedSince } from '@/domain/history/cluster-record';
 import { revisionsBeforeWatch } from '@/domain/intake/before-watch';
-import { caveatsOf } from '@/domain/intake/caveats';
+import { caveatsOf, UNFINISHED_IMPORT } from '@/domain/intake/caveats';
 import { timeOfDump, wasStored } from '@/domain/intake/dump';
 import { historyOfDumps } from '@/domain/intake/dump-history';
 import { readClusters, saveCaveats } from '@/server/store/clusters';
@@ -16,7 +16,7 @@ export async function deriveDumpHistory(store: Store, cluster: string): Promise<
   if (since === undefined) {
     const history = historyOfDumps(dumps);
     await store.write(async (write) => {
-      await saveCaveats(write, cluster, caveatsOf(dumps, history));
+      await saveCaveats(write, cluster, [...caveatsOf(dumps, history), UNFINISHED_IMPORT]);
       await saveDumpScopes(write, cluster, dumps);
     });
     await syncImportedRevisions(store, cluster, [...history.histories.values()].flat());

@@ -30,8 +30,8 @@ export interface Evidence {
 const OBJECTS_PER_BATCH = 1000;
 const MUST_GATHER_PATH = /(^|\/)(cluster-scoped-resources|namespaces\/[^/]+)\/(core|[a-z0-9.]+\.io)\//;
 
-function parserFor(format: ReturnType<typeof textFormatOf>, listener: DocumentListener, filter?: FileContents) {
-  if (format === 'lines') return new LogLines(listener, filter);
+function parserFor(format: ReturnType<typeof textFormatOf>, listener: DocumentListener, shortcut: FileContents) {
+  if (format === 'lines') return new LogLines(listener, shortcut);
   const splitter = format === 'json' ? new JsonSplitter(listener) : new YamlSplitter(listener);
   const decoder = new TextDecoder('utf-8', { fatal: true });
   return { push: (chunk: Buffer) => splitter.push(decoder.decode(chunk, { stream: true })), end: () => splitter.end() };
@@ -103,7 +103,7 @@ export class EvidenceReader {
       },
     };
     const format = textFormatOf(head);
-    const parser = parserFor(format, listener, options.usage ? undefined : contents);
+    const parser = parserFor(format, listener, contents);
     try {
       for await (const chunk of bytes) {
         parser.push(chunk);

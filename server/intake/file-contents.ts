@@ -4,7 +4,7 @@ import { lastKnownWrite } from '@/domain/history/managed-fields';
 import type { Instant } from '@/domain/history/time';
 import { unwrapAuditEvents } from '@/domain/intake/audit-formats';
 import { wasStored } from '@/domain/intake/dump';
-import { isOnlyUse, stageTimeOf } from '@/domain/intake/line-filter';
+import { isOnlyUse, readUseLine, stageTimeOf } from '@/domain/intake/use-lines';
 import { type Fields, fieldsOf, isLoss, type Warning, type WarningCode } from '@/domain/manifests/documents';
 import type { Manifest, ManifestListener, OtherObject, ReadOptions } from '@/domain/manifests/manifest-reader';
 import type { InstallMode, Operator } from '@/domain/manifests/operator';
@@ -12,7 +12,7 @@ import { installOperator } from '@/domain/manifests/read-manifests';
 import { KINDS } from '@/domain/rbac/kinds';
 import { describeRef, type KubeObject, refKey, refOf } from '@/domain/rbac/objects';
 import { hashOf } from '@/server/store/bodies';
-import type { LineFilter } from './log-lines';
+import type { Shortcut } from './log-lines';
 import type { Tally } from './tally';
 
 export interface IntakeOptions extends ReadOptions {
@@ -37,7 +37,7 @@ export interface Shared {
 const COVER_EVERY = 16;
 
 /** Takes in whatever is found in one file. */
-export class FileContents implements ManifestListener, LineFilter {
+export class FileContents implements ManifestListener, Shortcut {
   /** The hashes of its objects. */
   readonly members: string[] = [];
   auditEvents = 0;
@@ -129,7 +129,17 @@ export class FileContents implements ManifestListener, LineFilter {
     return natives !== undefined;
   }
 
-  skips(record: string): boolean {
+  takes(record: string): boolean {
+    if (!this.shared.options.usage) return this.#skips(record);
+    const native = readUseLine(record);
+    const event = native && toAuditEvent(native);
+    if (typeof event !== 'object') return false;
+    this.#countEvent();
+    this.shared.audit.add(event);
+    return true;
+  }
+
+  #skips(record: string): boolean {
     if (!isOnlyUse(record)) return false;
     this.#countEvent();
     const at = this.#skipped++ % COVER_EVERY === 0 ? stageTimeOf(record) : Number.NaN;

@@ -6,9 +6,9 @@ const LONGEST_PREFIX = 1024;
 /** A longer line is usually a whole list without line breaks, and is read item by item. */
 const LONGEST_PARSED_WHOLE = 4 * 2 ** 20;
 
-export interface LineFilter {
-  /** True if the record, which starts at its brace, need not be parsed. */
-  skips(record: string): boolean;
+export interface Shortcut {
+  /** True if it has dealt with the record, which starts at its brace, so that it need not be parsed. */
+  takes(record: string): boolean;
 }
 
 /** Reads one JSON record from each line, after any prefix. A broken line costs only itself. */
@@ -20,7 +20,7 @@ export class LogLines {
 
   constructor(
     private readonly listener: DocumentListener,
-    private readonly filter?: LineFilter,
+    private readonly shortcut: Shortcut,
   ) {}
 
   push(chunk: Buffer) {
@@ -29,14 +29,14 @@ export class LogLines {
       if (start === 0) {
         this.#hold(chunk.subarray(0, end));
         this.end();
-      } else this.#read(chunk, start, end, this.filter);
+      } else this.#read(chunk, start, end, this.shortcut);
       this.#line++;
       start = end + 1;
     }
     this.#hold(chunk.subarray(start));
   }
 
-  /** Reads the line that is held. It is never filtered, so a cut-off last line is always noticed. */
+  /** Reads the line that is held. It is always parsed, so a cut-off last line is always noticed. */
   end() {
     if (this.#long) this.#long.splitter.end();
     else this.#read(Buffer.concat(this.#pending), 0, this.#pendingBytes);
@@ -55,7 +55,7 @@ export class LogLines {
     this.#long.splitter.push(this.#long.decoder.decode(text.subarray(from), { stream: true }));
   }
 
-  #read(bytes: Buffer, start: number, end: number, filter?: LineFilter) {
+  #read(bytes: Buffer, start: number, end: number, shortcut?: Shortcut) {
     let text = bytes.toString('utf8', start, end);
     if (bytes[start] !== BRACE) {
       text = text.trim();
@@ -66,7 +66,7 @@ export class LogLines {
       }
       text = text.slice(brace);
     }
-    if (filter?.skips(text)) return;
+    if (shortcut?.takes(text)) return;
     let value: unknown;
     try {
       value = JSON.parse(text);
