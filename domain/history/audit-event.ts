@@ -147,7 +147,7 @@ export function toAuditEvent(native: NativeAuditEvent): AuditEvent | 'unanswered
       resourceVersion: text(objectRef?.resourceVersion),
     },
     uri,
-    code: Number.isInteger(responseStatus?.code) ? Number(responseStatus?.code) : 0,
+    code: Number.isInteger(Number(responseStatus?.code)) ? Number(responseStatus?.code) : 0,
     decision: decision === 'allow' || decision === 'forbid' ? decision : undefined,
     reason: text(annotations?.['authorization.k8s.io/reason']),
     message: text(responseStatus?.message, LONGEST_MESSAGE),

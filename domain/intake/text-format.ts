@@ -3,7 +3,7 @@ import { looksLikeJson } from '../manifests/json-splitter';
 const AUDIT_FIELD = /"(auditID|AuditId|protoPayload)\\?"/;
 /** Ahead of the record may stand a node's name, a time, or the file name that grep prints. */
 const AUDIT_LINE = /^(?![\s#])[^{\n]{0,500}\{.*"(auditID|AuditId|protoPayload)\\?"/m;
-const FIRST_CONTENT_LINE = /^[ \t\uFEFF]*([^\s#].*)(\r?\n)?/m;
+const FIRST_CONTENT_LINE = /^[ \t\uFEFF]*([^\s#/].*)(\r?\n)?/m;
 
 /** "lines" is JSON with one record to a line. */
 export function textFormatOf(head: string): 'lines' | 'json' | 'yaml' {

@@ -1,28 +1,24 @@
 import type { NativeAuditEvent } from '../history/audit-event';
+import { WRITE_VERBS } from '../history/audit-records';
 import { ALL_KINDS, KINDS } from '../rbac/kinds';
 
 // Nearly every line of an audit log counts only as use: it is no refusal, and no write to a recorded kind. The API
 // server writes its fields in a fixed order, so such a line can be told, and read, in a fraction of JSON.parse's time.
 // A quote within a JSON string is always escaped, so no name or query can pass for one of these patterns.
 
-const WRITE_VERB = 'create|update|patch|delete|deletecollection';
-const RECORDED_RESOURCE = ALL_KINDS.map((kind) => KINDS[kind].resource).join('|');
+const WRITES = new Set<string>(WRITE_VERBS);
+const RECORDED = new Set<string>(ALL_KINDS.map((kind) => KINDS[kind].resource));
 const OPENING = '{"kind":"Event","apiVersion":"audit.k8s.io/';
 
-const REFUSAL = '"code":403';
-const MENTIONS_RECORDED = new RegExp(`"resource":"(?:${RECORDED_RESOURCE})"`);
-const IS_WRITE = new RegExp(`"verb":"(?:${WRITE_VERB})"`);
-const VERB_FIELD = '","verb":"';
+// Searching a string for text that starts with a quote stops at every quote. A regular expression leaps.
+const REFUSAL_OR_WRITE = /"code":403|"verb":"[cupd]/;
+const REFUSAL_OR_RECORDED = new RegExp(`"code":403|"resource":"(?:${[...RECORDED].join('|')})"`);
 
 /** Whether a line is surely an event that counts only as use. False means that it has to be parsed. */
-export function isOnlyUse(line: string): boolean {
-  if (line.lastIndexOf(OPENING, 0) !== 0 || !(line.endsWith('}') || line.endsWith('}\r'))) return false;
-  const verbAt = line.indexOf(VERB_FIELD);
-  if (verbAt < 0 || line.includes(REFUSAL, verbAt)) return false;
-  // Writes are the rarer, and none starts as get, list or watch do.
-  if ('glw'.includes(line.charAt(verbAt + VERB_FIELD.length))) return true;
-  return !(MENTIONS_RECORDED.test(line) && IS_WRITE.test(line));
-}
+export const isOnlyUse = (line: string) =>
+  line.lastIndexOf(OPENING, 0) === 0 &&
+  (line.endsWith('}') || line.endsWith('}\r')) &&
+  !(REFUSAL_OR_WRITE.test(line) && REFUSAL_OR_RECORDED.test(line));
 
 export const stageTimeOf = (line: string) => Date.parse(/"stageTimestamp":"([^"]+)"/.exec(line)?.[1] ?? '');
 
@@ -44,7 +40,6 @@ const USE_LINE = new RegExp(
     String.raw`,"annotations":\{"authorization\.k8s\.io/decision":"allow"[^{}]*\}\}\r?$`,
   ].join(''),
 );
-const [WRITES, RECORDED] = [new Set(WRITE_VERB.split('|')), new Set(RECORDED_RESOURCE.split('|'))];
 const ALLOWED = { 'authorization.k8s.io/decision': 'allow' };
 /** The strings cut from a line keep all of it in memory. */
 const LONGEST_USE_LINE = 4096;

@@ -5,11 +5,11 @@ import { describeSize, READ_LIMITS } from './limits';
 const LIST_KEY = /"(items|records|events|logEvents)"\s*:\s*$/;
 const LONGEST_LIST_KEY = 64;
 
-const [NEWLINE, QUOTE, HASH, BACKSLASH] = [10, 34, 35, 92];
+const [NEWLINE, QUOTE, HASH, SLASH, BACKSLASH] = [10, 34, 35, 47, 92];
 const isOpener = (code: number) => code === 123 || code === 91;
 const isCloser = (code: number) => code === 125 || code === 93;
 
-export const looksLikeJson = (text: string) => /^(\s*#.*\n)*\s*(\[\s*)?(\{\s*["}]|\]\s*$)/.test(text);
+export const looksLikeJson = (text: string) => /^(\s*(#|\/\/).*\n)*\s*(\[\s*)?(\{\s*(["}]|\/\/)|\]\s*$)/.test(text);
 
 /** Text being gathered for one call of JSON.parse. */
 interface Piece {
@@ -57,7 +57,7 @@ export class JsonSplitter implements Splitter {
         else if (code === BACKSLASH) this.#within = 'escape';
       } else if (this.#within === 'escape') this.#within = 'string';
       else if (code <= 32 || this.#within === 'comment') continue;
-      else if (code === HASH) {
+      else if (code === HASH || code === SLASH) {
         gatherUpTo(at);
         this.#within = 'comment';
       } else if (isOpener(code)) {

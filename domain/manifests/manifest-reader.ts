@@ -13,7 +13,7 @@ import {
 } from './documents';
 import { membersOfPolicy } from './legacy';
 import { describeSize, excessOf, READ_LIMITS } from './limits';
-import { DEFAULT_NAMESPACE, normalize, recordedKindOf } from './normalize';
+import { DEFAULT_NAMESPACE, intendedKindOf, normalize, recordedKindOf } from './normalize';
 import { isOperator, type Operator, operatorOf } from './operator';
 import { isTemplate, processTemplate } from './template';
 
@@ -142,6 +142,8 @@ export class ManifestReader implements DocumentListener {
 
   #read(original: Fields, origin: Origin) {
     const kind = recordedKindOf(original);
+    const intended = !kind && intendedKindOf(original);
+    if (intended) return this.warn('invalid', origin.line, `skipped an object whose kind should be spelt ${intended}.`);
     if (!kind) {
       const isSecret = original.kind === 'Secret';
       this.listener.other({ ...containerOf(original), ...origin, ...(isSecret ? {} : { original }) });

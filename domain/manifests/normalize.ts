@@ -1,4 +1,4 @@
-import { apiVersionOf, isKind, KINDS, type Kind, RBAC_GROUP, RBAC_KINDS } from '../rbac/kinds';
+import { apiVersionOf, isKind, KINDS, type Kind, parseKind, RBAC_GROUP, RBAC_KINDS } from '../rbac/kinds';
 import { describeRef, type KubeObject } from '../rbac/objects';
 import { allOf } from '../wording';
 import { type Fields, fieldsOf, listOf, textOf, type WarningCode } from './documents';
@@ -15,6 +15,12 @@ export function recordedKindOf({ apiVersion, kind }: Fields): Kind | undefined {
   if (typeof apiVersion !== 'string' || apiVersion === 'v1') return kind;
   if (RBAC_KINDS.includes(kind) && isLegacyApiVersion(apiVersion)) return kind;
   return apiVersion.split('/')[0] === KINDS[kind].group ? kind : undefined;
+}
+
+/** The recorded kind that an object's `kind` is a misspelling of. The API server would refuse it. */
+export function intendedKindOf({ apiVersion, kind }: Fields): Kind | undefined {
+  const intended = parseKind(String(kind).normalize('NFKC').replace(/\W/g, ''));
+  return intended && recordedKindOf({ apiVersion, kind: intended });
 }
 
 const withoutNulls = (fields: Fields) =>

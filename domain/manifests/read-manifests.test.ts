@@ -32,6 +32,12 @@ describe('documents', () => {
 
   it.each([
     ['CRLF', (text) => text.replaceAll('\n', '\r\n')],
+    ['carriage returns alone', (text) => `# saved\n---\n${text}`.replaceAll('\n', '\r')],
+    ['Markdown fences', (text) => `\`\`\`yaml\n${text}\`\`\`\n`],
+    [
+      'comments in JSON',
+      (text) => `// saved\n${JSON.stringify(list(...read(text).objects), null, 2).replaceAll('{\n', '{\n// next\n')}`,
+    ],
     ['a byte-order mark', (text) => `\uFEFF${text}`],
     ['blank lines and comments', (text) => `# saved\n\n---\n${text.replaceAll('\n- ', '\n\n# next\n- ')}\n---\n`],
     ['no final newline', (text) => text.trimEnd()],
@@ -48,7 +54,7 @@ describe('documents', () => {
     const value = list(role('a"]}#\\'), role('b'));
     for (const [Splitter, text] of [
       [JsonSplitter, `# a "note\n${JSON.stringify(value, null, 1)}\n${JSON.stringify(value)}`],
-      [YamlSplitter, yaml(value, value)],
+      [YamlSplitter, yaml(value, value).replaceAll('\n', '\r\n')],
     ]) {
       const split = (size) => {
         const seen = [];
@@ -110,6 +116,8 @@ describe('documents', () => {
 
   it.each([
     ['NAME    CREATED AT\nadmin   2026-01-01T00:00:00Z\n', 'table'],
+    [yaml(role('a', { kind: 'Clusterrole' })), 'spelt ClusterRole'],
+    ['kind: Role\napiVersion:\u00A0v1\nmetadata: {}\n', 'no-break spaces'],
     ['Name:         admin\nLabels:       <none>\n', 'kubectl describe'],
     ['kind: Role\nmetadata:\n  name: x\n{{- if .Values.rbac }}\nrules: []\n', 'helm template'],
     [`a: &a0 [x]\n${Array.from({ length: 40 }, (_, n) => `k${n}: &a${n + 1} [*a${n}, *a${n}]\n`).join('')}`, 'aliases'],

@@ -5,7 +5,8 @@ import { type Fields, fieldsOf, isFields, listOf } from './documents';
 const text = z.string({
   error: ({ input }) => {
     if (input === undefined) return 'is missing';
-    return typeof input === 'object' && input !== null ? 'must be text' : 'must be text: put it in quotes';
+    if (input === null) return 'is empty';
+    return typeof input === 'object' ? 'must be text' : 'must be text: put it in quotes';
   },
 });
 const name = text.min(1, 'is missing');
@@ -16,7 +17,7 @@ const texts = list(text).nullish();
 const textMap = z.record(z.string(), text.nullable(), 'must be a mapping').nullish();
 
 const metadata = fields({
-  name: name.regex(/^[^/%\0]*$/, 'may not contain "/" or "%"').max(1024, 'is too long'),
+  name: name.regex(/^[^/%\0]*$/, 'may not contain "/", "%" or NUL').max(1024, 'is too long'),
   namespace: text.regex(/^[^/%\0]{0,253}$/, 'is not a namespace name').nullish(),
   uid: text.nullish(),
   resourceVersion: text.nullish(),

@@ -9,7 +9,9 @@ const OPTIONS = {
   maxAliases: READ_LIMITS.aliases,
 };
 
-const SEPARATOR = /^(---|\.\.\.)(\s|$)/;
+/** Manifests are often pasted with their Markdown fences. */
+const SEPARATOR = /^(---|\.\.\.|```\w*)(\s|$)/;
+const LINE_BREAK = /\r\n?|\n/;
 const NO_CONTENT = /^(\s*(#|$)|%)/;
 const TOP_KEY = /^["']?(\w+)["']?\s*:(?:\s+|$)(.*)/;
 const ITEM_START = /^ *-(?=\s|$)/;
@@ -43,12 +45,15 @@ class Draft {
 export class YamlSplitter implements Splitter {
   #draft = new Draft();
   #partial = '';
+  #endedWithReturn = false;
   #line = 0;
 
   constructor(private readonly listener: DocumentListener) {}
 
   push(text: string) {
-    const lines = text.split('\n');
+    if (!text) return;
+    const lines = text.slice(this.#endedWithReturn && text.startsWith('\n') ? 1 : 0).split(LINE_BREAK);
+    this.#endedWithReturn = text.endsWith('\r');
     lines[0] = this.#partial.length > READ_LIMITS.lineBytes ? this.#partial : this.#partial + lines[0];
     this.#partial = lines.pop() ?? '';
     for (const line of lines) this.#take(line);
@@ -62,10 +67,10 @@ export class YamlSplitter implements Splitter {
   #take(raw: string) {
     this.#line++;
     // Joining files with `cat` leaves their byte-order marks in the middle.
-    let text = raw.slice(raw.startsWith('\uFEFF') ? 1 : 0, raw.endsWith('\r') ? -1 : undefined);
+    let text = raw.startsWith('\uFEFF') ? raw.slice(1) : raw;
     if (SEPARATOR.test(text)) {
       this.#finishDocument();
-      text = text.slice(4);
+      text = text.replace(SEPARATOR, '');
     }
     if (NO_CONTENT.test(text)) {
       if (this.#draft.lines.length === 0) return;
@@ -161,6 +166,7 @@ export class YamlSplitter implements Splitter {
 
 function explain(reason: string, text: string) {
   if (HELM_ACTION.test(text)) return 'it is a Helm template. Render it first, with `helm template`.';
+  if (/(^|:)\u00A0/m.test(text)) return 'it has no-break spaces, as text copied from a web page does.';
   if (reason.includes('duplicated mapping key')) return 'a key occurs twice. Is a "---" missing between two objects?';
   if (reason.includes('maxDepth')) return `it is nested more than ${READ_LIMITS.nesting} levels deep.`;
   if (reason.includes('maxAliases')) return `it has more than ${READ_LIMITS.aliases} aliases.`;

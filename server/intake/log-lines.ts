@@ -1,7 +1,9 @@
 import type { DocumentListener } from '@/domain/manifests/documents';
 import { JsonSplitter } from '@/domain/manifests/json-splitter';
 
-const [NEWLINE, HASH, BRACE] = [10, 35, 123];
+const [NEWLINE, BRACE] = [10, 123];
+/** Blank lines, comments, Markdown fences and the separators that grep prints. */
+const NO_RECORD = /^($|#|\/\/|```|--$)/;
 const LONGEST_PREFIX = 1024;
 /** A longer line is usually a whole list without line breaks, and is read item by item. */
 const LONGEST_PARSED_WHOLE = 4 * 2 ** 20;
@@ -59,7 +61,7 @@ export class LogLines {
     let text = bytes.toString('utf8', start, end);
     if (bytes[start] !== BRACE) {
       text = text.trim();
-      if (!text || text.charCodeAt(0) === HASH || text === '--') return;
+      if (NO_RECORD.test(text)) return;
       const brace = text.indexOf('{');
       if (brace < 0 || brace > LONGEST_PREFIX) {
         return this.listener.warn('unreadable', this.#line, 'skipped a line that holds no JSON record.');
