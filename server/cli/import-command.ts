@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { quote } from 'shlex';
 import { importParameters } from '@/domain/intake/parameters';
 import { describeSkipped, type ImportReport } from '@/domain/intake/report';
 import { parseQuery } from '@/domain/questions/question';
@@ -48,6 +49,9 @@ export function importCommand(): Command {
       const { importFiles } = await import('@/server/runtime/files');
       const report = await importFiles(db, paths, { ...options, usage, parameters: param });
       console.log(output === 'json' ? JSON.stringify(report, null, 2) : formatReport(report));
+      // Without --db a question reads the current context, not this database.
+      if (output === 'table' && !command.opts().db)
+        console.log(`\nRun rolecall to browse it, or ask a question with --db ${quote(db)}`);
     });
   return addExamples(command, [
     'must-gather.tar.gz --cluster prod',

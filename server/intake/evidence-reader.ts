@@ -121,7 +121,7 @@ export class EvidenceReader {
         this.#dumps.push({ file, takenAt: options.takenAt, savedAt, isList, isMustGather, isDamaged, members });
       }
     }
-    if (!found && contents.members.length + contents.auditEvents + contents.warnings === 0) {
+    if (!found && !contents.isEventList && contents.members.length + contents.auditEvents + contents.warnings === 0) {
       const why = head.trim() ? 'it holds no RBAC objects and no audit events' : 'it is empty';
       tally.warn({ code: 'not-an-object', file, message: `nothing usable: ${why}.` });
     }

@@ -44,6 +44,8 @@ export class FileContents implements ManifestListener, Shortcut {
   others = 0;
   warnings = 0;
   isDamaged = false;
+  /** Unlike other files without evidence, an empty batch is no mistake. */
+  isEventList = false;
   #skipped = 0;
   readonly #said = new Set<string>();
 
@@ -115,6 +117,7 @@ export class FileContents implements ManifestListener, Shortcut {
   }
 
   intercept(value: Fields, line: number): boolean {
+    this.isEventList ||= value.kind === 'EventList' && String(value.apiVersion).startsWith('audit.k8s.io/');
     const natives = unwrapAuditEvents(value);
     for (const native of natives ?? []) {
       const event = native === 'broken' ? native : toAuditEvent(native);

@@ -56,6 +56,8 @@ async function catchUp(log: FollowedLog, file: FileHandle, name: string, signal:
   const id = await identify(isPacked ? gunzip(start) : start);
   if (!id) return undefined;
   let position = await readLogPosition(store, cluster, id);
+  // It was emptied, and written again from the same first line.
+  if (!isPacked && position > (await file.stat()).size) position = 0;
   let held: Buffer[] = [];
   let heldBytes = 0;
 
