@@ -37,15 +37,19 @@ export class RuleSubtraction {
 /** What `grants` give that `others` do not, binding by binding. A cluster-wide rule also holds in each namespace. */
 export function accessBeyond(others: readonly Grant[], grants: readonly Grant[], subtraction = new RuleSubtraction()) {
   const othersByNamespace = groupBy(others.filter(takesEffect), ({ binding }) => binding.namespace);
-  const rulesIn = (namespace?: string) => (othersByNamespace.get(namespace) ?? []).map(({ rule }) => rule);
-  return [...groupBy(grants.filter(takesEffect), ({ binding }) => refKey(binding)).values()].flatMap(
-    (ofBinding): Access[] => {
-      const { binding, role, via } = ofBinding[0] as Grant;
-      const held = [...rulesIn(), ...(binding.namespace ? rulesIn(binding.namespace) : [])];
-      const rules = subtraction.beyond(held, unique(ofBinding.map(({ rule }) => rule)));
-      return rules.length > 0 ? [{ namespace: binding.namespace, rules, binding, role, via }] : [];
-    },
+  const ruleSets = new Map<string | undefined, Set<PolicyRule>>();
+  const rulesIn = (namespace?: string) =>
+    getOrAdd(ruleSets, namespace, () => new Set((othersByNamespace.get(namespace) ?? []).map(({ rule }) => rule)));
+  // Both sides mostly share the very same rules, and dropping those first keeps the work linear.
+  const differing = grants.filter(
+    (grant) => takesEffect(grant) && !rulesIn().has(grant.rule) && !rulesIn(grant.binding.namespace).has(grant.rule),
   );
+  return [...groupBy(differing, ({ binding }) => refKey(binding)).values()].flatMap((ofBinding): Access[] => {
+    const { binding, role, via } = ofBinding[0] as Grant;
+    const held = [...rulesIn(), ...(binding.namespace ? rulesIn(binding.namespace) : [])];
+    const rules = subtraction.beyond(held, unique(ofBinding.map(({ rule }) => rule)));
+    return rules.length > 0 ? [{ namespace: binding.namespace, rules, binding, role, via }] : [];
+  });
 }
 
 /** A subject whose access may differ, and the namespace to look in: one name, ANY_NAMESPACE, or none. */

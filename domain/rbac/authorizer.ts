@@ -2,9 +2,18 @@ import { getOrAdd, unique } from '../collections';
 import { compareText } from '../wording';
 import { type Grant, grantOf, grantsOf, isSuperuser, sccGrant, type UnresolvedBinding, unresolved } from './grants';
 import type { PolicyRule, Role } from './objects';
-import { type AccessRequest, isPathRequest, namespaceOf, ruleAllows, ruleAllowsSomeName } from './rules';
+import { type AccessRequest, isPathRequest, listsName, namespaceOf, ruleAllows, ruleAllowsSomeName } from './rules';
 import type { Snapshot } from './snapshot';
-import { groupSubject, type Identity, MASTERS, type Subject, subjectKey, subjectsOf } from './subjects';
+import {
+  groupSubject,
+  type Identity,
+  type KeyedSubject,
+  keyed,
+  keyedSubjectsOf,
+  MASTERS,
+  type Subject,
+  subjectKey,
+} from './subjects';
 
 /** What a subject holds of a request. With `onlyNames`, the nameless request itself is refused. */
 export interface Holding {
@@ -35,9 +44,11 @@ function reaches(request: AccessRequest, bindingNamespace: string | undefined, r
 const bearsOn = (rule: PolicyRule, request: AccessRequest) =>
   mayStillBeNamed(request) ? ruleAllowsSomeName(rule, request) : ruleAllows(rule, request);
 
-function holdingOf(grants: Grant[], request: AccessRequest): Holding {
-  if (grants.length === 0 || grants.some(({ rule }) => ruleAllows(rule, request))) return { grants };
-  return { grants, onlyNames: unique(grants.flatMap(({ rule }) => rule.resourceNames ?? [])).sort() };
+/** `grants` bear on the request, so only their names can fall short of it. */
+function onlyNamesOf(grants: readonly Grant[], request: AccessRequest): string[] | undefined {
+  if (isPathRequest(request) || grants.length === 0) return undefined;
+  if (grants.some(({ rule }) => listsName(rule, request.name))) return undefined;
+  return unique(grants.flatMap(({ rule }) => rule.resourceNames ?? [])).sort();
 }
 
 /** RBAC's verdict. `request.namespace` may be ANY_NAMESPACE, to ask whether it is allowed in at least one. */
@@ -47,8 +58,8 @@ export function authorize(snapshot: Snapshot, identity: Identity, request: Acces
     ({ rule, binding }) => bearsOn(rule, request) && reaches(request, binding.namespace, rule),
   );
   if (isSuperuser(identity)) return { allowed: true, grants, unresolved: held.unresolved };
-  const holding = holdingOf(grants, request);
-  return { allowed: grants.length > 0 && !holding.onlyNames, ...holding, unresolved: held.unresolved };
+  const onlyNames = onlyNamesOf(grants, request);
+  return { allowed: grants.length > 0 && !onlyNames, grants, onlyNames, unresolved: held.unresolved };
 }
 
 const KIND_ORDER = { Group: 0, User: 1, ServiceAccount: 2 };
@@ -60,11 +71,19 @@ export const compareSubjects = (a: Subject, b: Subject) =>
 
 /** Everyone whom a binding allows the request, with the members of OpenShift groups, in a stable order. */
 export function whoCan(snapshot: Snapshot, request: AccessRequest) {
-  const found = new Map<string, { subject: Subject; grants: Grant[] }>();
-  const grantsFor = (subject: Subject) => getOrAdd(found, subjectKey(subject), () => ({ subject, grants: [] })).grants;
+  const found = new Map<string, Holder>();
+  const holderOf = ({ subject, key }: KeyedSubject) => {
+    let holder = found.get(key);
+    if (!holder) {
+      holder = { subject, grants: [] };
+      found.set(key, holder);
+    }
+    return holder;
+  };
   const dangling: UnresolvedBinding[] = [];
   // Thousands of bindings share a few ClusterRoles, so each role is matched once.
   const matchingRules = new Map<Role, PolicyRule[]>();
+  const bears = (rule: PolicyRule) => bearsOn(rule, request);
 
   for (const scope of snapshot.scopesFor(namespaceOf(request))) {
     for (const binding of scope.bindings()) {
@@ -73,27 +92,31 @@ export function whoCan(snapshot: Snapshot, request: AccessRequest) {
         if (binding.subjects?.length) dangling.push(unresolved(binding));
         continue;
       }
-      for (const rule of getOrAdd(matchingRules, role, () => (role.rules ?? []).filter((r) => bearsOn(r, request)))) {
+      for (const rule of getOrAdd(matchingRules, role, () => (role.rules ?? []).filter(bears))) {
         if (!reaches(request, binding.metadata.namespace, rule)) continue;
         const grant = grantOf(binding, rule);
-        for (const subject of subjectsOf(binding)) grantsFor(subject).push(grant);
+        for (const named of keyedSubjectsOf(binding)) holderOf(named).grants.push(grant);
       }
     }
   }
   for (const scc of snapshot.all('SecurityContextConstraints')) {
     const grant = sccGrant(scc);
-    if (bearsOn(grant.rule, request)) for (const subject of subjectsOf(scc)) grantsFor(subject).push(grant);
+    if (bears(grant.rule)) for (const named of keyedSubjectsOf(scc)) holderOf(named).grants.push(grant);
   }
-  grantsFor(groupSubject(MASTERS));
-  for (const { subject: via, grants } of [...found.values()]) {
-    for (const member of (via.kind === 'Group' && snapshot.membersOf(via.name)) || []) {
-      grantsFor(member).push(...grants.map((grant) => ({ ...grant, via })));
-    }
+  const superusers = [groupSubject(MASTERS), ...(snapshot.membersOf(MASTERS) ?? [])].map((each) =>
+    holderOf(keyed(each)),
+  );
+  for (const { metadata } of snapshot.all('Group')) {
+    const group = found.get(subjectKey(groupSubject(metadata.name)));
+    if (!group) continue;
+    const inherited = group.grants.map((grant) => ({ ...grant, via: group.subject }));
+    for (const member of snapshot.membersOf(metadata.name) ?? []) holderOf(keyed(member)).grants.push(...inherited);
   }
 
-  const superusers = new Set([groupSubject(MASTERS), ...(snapshot.membersOf(MASTERS) ?? [])].map(subjectKey));
-  const holders = Array.from(found, ([key, { subject, grants }]): Holder => {
-    return superusers.has(key) ? { subject, grants } : { subject, ...holdingOf(grants, request) };
-  });
+  const holders = [...found.values()];
+  for (const holder of holders) {
+    const onlyNames = superusers.includes(holder) ? undefined : onlyNamesOf(holder.grants, request);
+    if (onlyNames) holder.onlyNames = onlyNames;
+  }
   return { holders: holders.sort((a, b) => compareSubjects(a.subject, b.subject)), unresolved: dangling };
 }

@@ -1,7 +1,14 @@
-import { getOrAdd, groupBy } from '../collections';
+import { getOrAdd, groupBy, uniqueBy } from '../collections';
+import { compareText } from '../wording';
 import type { Kind } from './kinds';
-import { type Binding, type KubeObject, type ObjectOf, type ObjectRef, refKey, roleRefOf } from './objects';
-import { subjectKey, subjectsOf } from './subjects';
+import { type Binding, isBinding, type KubeObject, type ObjectOf, type ObjectRef, refKey, roleRefOf } from './objects';
+import { keyedSubjectsOf } from './subjects';
+
+/** With fewer bindings than this for each edit, building an index anew is as quick as patching it. */
+const BINDINGS_PER_PATCH = 20;
+
+const byName = (a: KubeObject, b: KubeObject) => compareText(a.metadata.name, b.metadata.name);
+const sortedObjects = new WeakMap<object, KubeObject[]>();
 
 /** The objects of one namespace, or the cluster-scoped ones. Indexes are built on first use. */
 export class Scope {
@@ -18,8 +25,12 @@ export class Scope {
     return this.byKind.get(kind)?.get(name) as ObjectOf<K> | undefined;
   }
 
+  /** By name, so that an answer does not depend on the order in which its evidence arrived. */
   all<K extends Kind>(kind: K): ObjectOf<K>[] {
-    return [...(this.byKind.get(kind)?.values() ?? [])] as ObjectOf<K>[];
+    const objects = this.byKind.get(kind);
+    return (
+      objects ? [...getOrAdd(sortedObjects, objects, () => [...objects.values()].sort(byName))] : []
+    ) as ObjectOf<K>[];
   }
 
   count(kind: Kind): number {
@@ -31,14 +42,35 @@ export class Scope {
   }
 
   bindingsNaming(key: string): readonly Binding[] {
+    return this.#subjectIndex().get(key) ?? [];
+  }
+
+  #subjectIndex(): Map<string, Binding[]> {
     if (!this.#bindingsBySubject) {
       const index = new Map<string, Binding[]>();
       for (const binding of this.bindings()) {
-        for (const subject of subjectsOf(binding)) getOrAdd(index, subjectKey(subject), () => []).push(binding);
+        for (const { key } of keyedSubjectsOf(binding)) getOrAdd(index, key, () => []).push(binding);
       }
       this.#bindingsBySubject = index;
     }
-    return this.#bindingsBySubject.get(key) ?? [];
+    return this.#bindingsBySubject;
+  }
+
+  #subjectIndexWith(edits: readonly Edit[]): Map<string, Binding[]> {
+    const rebound = edits.filter(({ ref }) => ref.kind === 'ClusterRoleBinding' || ref.kind === 'RoleBinding');
+    if (rebound.length === 0) return this.#subjectIndex();
+    const index = new Map(this.#subjectIndex());
+    for (const { ref, object } of uniqueBy(rebound, (edit) => edit.ref.name)) {
+      const old = this.get(ref.kind, ref.name) as Binding | undefined;
+      for (const { key } of old ? keyedSubjectsOf(old) : []) {
+        const others = (index.get(key) ?? []).filter((binding) => binding !== old);
+        if (others.length > 0) index.set(key, others);
+        else index.delete(key);
+      }
+      if (!object || !isBinding(object)) continue;
+      for (const { key } of keyedSubjectsOf(object)) index.set(key, [...(index.get(key) ?? []), object].sort(byName));
+    }
+    return index;
   }
 
   bindingsTo(role: ObjectRef): readonly Binding[] {
@@ -56,7 +88,11 @@ export class Scope {
       }
       byKind.set(kind, objects);
     }
-    return new Scope(byKind);
+    const edited = new Scope(byKind);
+    // Each entry of a history asks about the large cluster scope, a few edits away from the present.
+    const bindings = this.count('ClusterRoleBinding') + this.count('RoleBinding');
+    if (edits.length * BINDINGS_PER_PATCH < bindings) edited.#bindingsBySubject = this.#subjectIndexWith(edits);
+    return edited;
   }
 
   only(keeps: (kind: Kind) => boolean): Scope {

@@ -52,7 +52,7 @@ export class Snapshot {
 
   /** The namespaces that hold any object. */
   namespaces(): string[] {
-    return [...this.scopes.keys()].filter((namespace) => namespace !== CLUSTER);
+    return [...this.scopes.keys()].filter((namespace) => namespace !== CLUSTER).sort();
   }
 
   get<K extends Kind>(ref: ObjectRef & { kind: K }): ObjectOf<K> | undefined {
@@ -61,7 +61,7 @@ export class Snapshot {
 
   all<K extends Kind>(kind: K): ObjectOf<K>[] {
     if (!KINDS[kind].namespaced) return this.scope().all(kind);
-    return [...this.scopes.values()].flatMap((scope) => scope.all(kind));
+    return this.namespaces().flatMap((namespace) => this.scope(namespace).all(kind));
   }
 
   count(kind: Kind): number {

@@ -1,4 +1,4 @@
-import { unique, uniqueBy } from '../collections';
+import { getOrAdd, uniqueBy } from '../collections';
 import type { Binding, SecurityContextConstraints } from './objects';
 
 export interface Subject {
@@ -48,19 +48,36 @@ export function parseSubject(text: string): Subject | undefined {
   return namespace && name && extra.length === 0 ? { kind: 'ServiceAccount', name, namespace } : undefined;
 }
 
-/** Whom a binding or an SCC names, each once. */
-export function subjectsOf(object: Binding | SecurityContextConstraints): Subject[] {
+function readSubjects(object: Binding | SecurityContextConstraints): Subject[] {
   if (object.kind === 'SecurityContextConstraints') {
-    return [...unique(object.users ?? []).map(subjectOfUser), ...unique(object.groups ?? []).map(groupSubject)];
+    return [...(object.users ?? []).map(subjectOfUser), ...(object.groups ?? []).map(groupSubject)];
   }
-  const subjects = (object.subjects ?? []).flatMap(({ kind, name, namespace }): Subject[] => {
-    if (kind === 'User') return [subjectOfUser(name)];
-    if (kind === 'Group') return [groupSubject(name)];
+  const subjects: Subject[] = [];
+  for (const { kind, name, namespace } of object.subjects ?? []) {
     const home = namespace || object.metadata.namespace;
-    return kind === 'ServiceAccount' && home ? [{ kind, name, namespace: home }] : [];
-  });
-  return subjects.length > 1 ? uniqueBy(subjects, subjectKey) : subjects;
+    if (kind === 'User') subjects.push(subjectOfUser(name));
+    else if (kind === 'Group') subjects.push(groupSubject(name));
+    else if (kind === 'ServiceAccount' && home) subjects.push({ kind, name, namespace: home });
+  }
+  return subjects;
 }
+
+export interface KeyedSubject {
+  subject: Subject;
+  key: string;
+}
+
+export const keyed = (subject: Subject): KeyedSubject => ({ subject, key: subjectKey(subject) });
+
+// Reading subjects and hashing their keys would otherwise be most of the work of every question.
+const keyedSubjects = new WeakMap<object, readonly KeyedSubject[]>();
+
+export const keyedSubjectsOf = (object: Binding | SecurityContextConstraints) =>
+  getOrAdd(keyedSubjects, object, () => uniqueBy(readSubjects(object).map(keyed), ({ key }) => key));
+
+/** Whom a binding or an SCC names, each once. */
+export const subjectsOf = (object: Binding | SecurityContextConstraints) =>
+  keyedSubjectsOf(object).map(({ subject }) => subject);
 
 /** The groups that authentication adds to everyone who is, or is a member of, this subject. */
 export function implicitGroups(subject: Subject): string[] {

@@ -32,18 +32,20 @@ async function advanceHeads({ db }: Write, rows: readonly RevisionRow[]): Promis
 
 /** Their bodies must be stored, and their seqs later than the log's. */
 export async function appendRows(write: Write, rows: readonly RevisionRow[]): Promise<void> {
-  const inserted = await write.db
+  const { db, log } = write;
+  const { numInsertedOrUpdatedRows } = await db
     .insertInto('revisions')
     .values(rows)
     .onConflict((conflict) => conflict.doNothing())
-    .returning('seq')
-    .execute();
-  const stored = new Set(inserted.map(({ seq }) => seq));
-  await advanceHeads(
-    write,
-    rows.filter(({ seq }) => stored.has(seq)),
-  );
-  write.log.seq = Math.max(write.log.seq, ...stored);
+    .executeTakeFirstOrThrow();
+  let stored = rows;
+  if (Number(numInsertedOrUpdatedRows) !== rows.length) {
+    const inserted = await db.selectFrom('revisions').select('seq').where('seq', '>', log.seq).execute();
+    const seqs = new Set(inserted.map(({ seq }) => seq));
+    stored = rows.filter(({ seq }) => seqs.has(seq));
+  }
+  await advanceHeads(write, stored);
+  log.seq = Math.max(log.seq, ...stored.map(({ seq }) => seq));
 }
 
 /** Stores revisions of any age, in any order. One that is stored already, at the same time, is passed over. */

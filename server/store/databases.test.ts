@@ -4,8 +4,9 @@ import { FULL_SIGHT } from '@/domain/rbac/sight';
 import { appendRevisions } from './append';
 import { hashOf } from './bodies';
 import { ensureCluster, readClusters } from './clusters';
+import { countRevisions, sliceRevisions } from './counts';
 import { describeOnBothDatabases } from './databases.fixture';
-import { countRevisions, listRevisions, revisionsMentioning, sliceRevisions, statesBefore } from './history';
+import { listRevisions, revisionsMentioning, statesBefore } from './history';
 import { acquireLease, LeaseLost, renewLease } from './leases';
 import { FORMAT } from './migrate';
 import { bound } from './revisions.fixture';
@@ -30,6 +31,20 @@ describeOnBothDatabases('the store', ({ open, location }) => {
   it('puts a revision in the slice that holds it, not the nearest', async () => {
     const store = await storeOf(bound('a', 'ann', T + 100), bound('a', 'bob', T + 900), bound('a', 'cy', T + 1100));
     expect((await sliceRevisions(store, ALL, 1000)).map(({ count }) => count)).toEqual([2, 1]);
+  });
+
+  it('keeps a remembered count right as revisions arrive and are removed', async () => {
+    const store = await storeOf(...Array.from({ length: 10_000 }, (_, index) => bound('a', 'ann', T + index)));
+    const sliced = async () => (await sliceRevisions(store, ALL, 60_000)).map(({ count }) => count);
+    expect([await countRevisions(store, ALL), await sliced()]).toEqual([10_000, [10_000]]);
+    await store.write((write) => appendRevisions(write, 'other', [bound('a', 'bob', T)]));
+    await store.write((write) => appendRevisions(write, 'c', [bound('a', 'bob', T - 1)]));
+    expect([await countRevisions(store, ALL), await sliced()]).toEqual([10_001, [1, 10_000]]);
+    await store.write(async ({ db, log }) => {
+      await db.deleteFrom('revisions').where('seq', '<=', 5).execute();
+      log.generation++;
+    });
+    expect(await countRevisions(store, ALL)).toBe(9996);
   });
 
   it('sorts by bytes and matches case exactly, whatever the locale', async () => {

@@ -1,6 +1,5 @@
 import { type SqlBool, sql } from 'kysely';
 import { chunks } from '@/domain/collections';
-import type { Interval } from '@/domain/history/coverage';
 import type { Revision } from '@/domain/history/revision';
 import type { Instant } from '@/domain/history/time';
 import { type ObjectRef, objectRef } from '@/domain/rbac/objects';
@@ -21,11 +20,6 @@ export async function listRevisions(reader: Reader, filter: RevisionFilter, limi
 export async function firstRevision(reader: Reader, filter: RevisionFilter): Promise<Revision | undefined> {
   const rows = await selectRevisions(reader.db, filter).selectAll().orderBy('at').orderBy('seq').limit(1).execute();
   return (await toRevisions(reader, rows))[0];
-}
-
-export async function countRevisions({ db }: Reader, filter: RevisionFilter): Promise<number> {
-  const { total } = await selectRevisions(db, filter).select(countAll.as('total')).executeTakeFirstOrThrow();
-  return total;
 }
 
 /** Changes that may or may not have happened yet at `at`, because only their window is known. */
@@ -60,21 +54,6 @@ export async function busiestObjects({ db }: Reader, filter: RevisionFilter, lim
     changes,
     last,
   }));
-}
-
-export interface RevisionSlice extends Interval {
-  manager?: string;
-  count: number;
-}
-
-/** Revisions counted per manager and per `width` milliseconds. */
-export async function sliceRevisions({ db }: Reader, filter: RevisionFilter, width: number): Promise<RevisionSlice[]> {
-  const rows = await selectRevisions(db, filter)
-    .select(['manager', countAll.as('count'), sql<number>`min(at)`.as('since'), sql<number>`max(at)`.as('until')])
-    .groupBy(['manager', sql`floor(at / ${sql.lit(width)})`])
-    .orderBy('since')
-    .execute();
-  return rows.map(({ manager, ...slice }) => ({ manager: manager ?? undefined, ...slice }));
 }
 
 /** One revision for each content that an object has had with any of these strings in it. */
@@ -153,3 +132,4 @@ export async function* allHeads(reader: Reader): AsyncGenerator<Revision[]> {
     yield toRevisions(reader, await reader.db.selectFrom('revisions').selectAll().where('seq', 'in', seqs).execute());
   }
 }
+export { countRevisions, sliceRevisions } from './counts';

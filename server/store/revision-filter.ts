@@ -30,6 +30,8 @@ export interface RevisionFilter {
   since?: Instant;
   until?: Instant;
   before?: Position;
+  /** A range of seqs, the first excluded. Only they are read, so keep it short. */
+  stored?: { after: number; upTo: number };
 }
 
 // Literals rather than parameters: a list of thousands would pass the limit on bound values.
@@ -47,7 +49,14 @@ export function isVisible(visibility: Visibility, time = 'at'): Expression<SqlBo
 
 export function selectRevisions(db: Database, filter: RevisionFilter) {
   const { sight, object, objects, kinds, since, until, before } = filter;
-  let query = db.selectFrom('revisions').where('cluster', '=', filter.cluster);
+  // Every index but the one on seq begins with the cluster, and the concatenation rules those out.
+  let query = filter.stored
+    ? db
+        .selectFrom('revisions')
+        .where(sql`cluster || ''`, '=', filter.cluster)
+        .where('seq', '>', filter.stored.after)
+        .where('seq', '<=', filter.stored.upTo)
+    : db.selectFrom('revisions').where('cluster', '=', filter.cluster);
   if (!seesEveryObject(sight)) {
     const perKind = ALL_KINDS.map((kind) => sql`(kind = ${sql.lit(kind)} and ${isVisible(sight.kinds[kind])})`);
     query = query.where(sql<SqlBool>`(${sql.join(perKind, sql` or `)})`);

@@ -12,6 +12,9 @@ const BUSY_TIMEOUT_MS = { read: 10_000, write: 20 };
 /** Checking a file this large takes about a second. In a larger one, damage shows when the page is read. */
 const LARGEST_CHECKED_BYTES = 256 * 2 ** 20;
 
+/** With the default of 2 MiB, a large transaction writes the same index pages out again and again. */
+const PAGE_CACHE_KIB = 24 * 1024;
+
 /** libsql aborts the whole process when it is given a boolean or an object to bind. */
 function checked(parameters: readonly unknown[]): unknown[] {
   return parameters.map((value) => {
@@ -83,6 +86,7 @@ export const sqliteEngine = (file: string): Engine => ({
   async configure(db) {
     await sql`pragma journal_mode = wal`.execute(db);
     await sql`pragma synchronous = normal`.execute(db);
+    await sql.raw(`pragma cache_size = -${PAGE_CACHE_KIB}`).execute(db);
   },
   isBusy: (error) => codeOf(error).startsWith('SQLITE_BUSY'),
 });

@@ -1,4 +1,4 @@
-import { type ColumnDefinitionBuilder, type CreateTableBuilder, type Kysely, sql } from 'kysely';
+import { type ColumnDefinitionBuilder, type CreateTableBuilder, type Kysely, SqliteAdapter, sql } from 'kysely';
 
 const required = (column: ColumnDefinitionBuilder) => column.notNull();
 
@@ -11,6 +11,8 @@ const withName = <Table extends string>(table: CreateTableBuilder<Table>) =>
 
 export async function createRecord(db: Kysely<unknown>): Promise<void> {
   const { schema } = db;
+  // SQLite's integer has 64 bits, and only under that name does a key need no index of its own.
+  const isSqlite = db.getExecutor().adapter instanceof SqliteAdapter;
   await schema
     .createTable('log')
     .addColumn('seq', 'bigint', required)
@@ -53,7 +55,7 @@ export async function createRecord(db: Kysely<unknown>): Promise<void> {
     .execute();
 
   await withName(schema.createTable('revisions'))
-    .addColumn('seq', 'bigint', (column) => column.primaryKey())
+    .addColumn('seq', isSqlite ? 'integer' : 'bigint', (column) => column.primaryKey())
     .addColumn('at', 'double precision', required)
     .addColumn('not_before', 'double precision')
     .addColumn('type', 'text', required)
