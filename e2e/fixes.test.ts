@@ -195,7 +195,7 @@ test('escalate on one name lets a writer update that role', async () => {
       .impersonate('editor', ['authors'])
       .request('PUT', `${objectPath(stored)}?dryRun=All`, { ...stored, rules: [READ_MAP] });
   const { fixes } = await mend(attempt, { cause: 'escalation', kind: 'escalate', namespace: 'shop' });
-  expect(fixes[1].yaml).toContain('resourceNames: [existing]');
+  expect(fixes[1].yaml).toContain('resourceNames:\n  - existing');
 });
 
 test('a grant of pods/binding lets the controller’s pod in', async () => {

@@ -222,6 +222,11 @@ test.each([
   });
 });
 
+test('check does not call a binding harmless when it cannot see its role', async () => {
+  const { summary } = await check({ alone: 1 }, '004-operator-escalation/wanted-binding.yaml');
+  expect(summary).toContain('1 binding to an unknown role would grant is not counted');
+});
+
 test('compare claims no difference against a time that was not recorded', async () => {
   const answer = await compare({ cluster: 'demo-east', 'left.at': '2020-01-01T00:00:00Z' });
   expect(answer).toMatchObject({

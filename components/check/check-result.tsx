@@ -1,12 +1,15 @@
 import type { checkQuestion } from '@/domain/questions/check';
 import type { AnswerOf } from '@/domain/questions/question';
+import { count } from '@/domain/wording';
 import type { More } from '../api/use-answer';
 import { AccessChanges } from '../rbac/access-changes';
+import { Rule } from '../rbac/rule';
 import { Badge } from '../ui/badge';
 import { CodeBlock } from '../ui/code-block';
 import { DataTable } from '../ui/data-table';
 import { Fold } from '../ui/fold';
 import { Section } from '../ui/section';
+import { Some } from '../ui/some';
 import { InstallMode } from './install-modes';
 
 const TONES = { error: 'bad', warning: 'warn', note: 'neutral' } as const;
@@ -28,7 +31,22 @@ export function CheckResult({ answer, more }: { answer: AnswerOf<typeof checkQue
               bare: true,
               cell: ({ severity }) => <Badge tone={TONES[severity]}>{severity}</Badge>,
             },
-            { header: 'Finding', bare: true, cell: ({ message }) => <span className="wrap-anywhere">{message}</span> },
+            {
+              header: 'Finding',
+              bare: true,
+              cell: ({ message, missingRules }) => (
+                <div className="space-y-1">
+                  <p className="wrap-anywhere">{message}</p>
+                  {missingRules && (
+                    <Fold label={count(missingRules.length, 'missing rule')}>
+                      <Some items={missingRules} most={10}>
+                        {(rule) => <Rule rule={rule} />}
+                      </Some>
+                    </Fold>
+                  )}
+                </div>
+              ),
+            },
             {
               header: 'Place',
               width: 'w-1/5',

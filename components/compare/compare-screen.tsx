@@ -31,7 +31,7 @@ function SideFields({ side, title, query }: { side: 'left' | 'right'; title: str
         <SelectField
           name={`${side}.cluster`}
           label="Cluster"
-          options={{ '': current ? `Current (${current.name})` : 'Choose', ...names }}
+          options={{ '': current ? `${current.name} (current)` : 'Choose', ...names }}
         />
       )}
       <TextField
@@ -86,6 +86,9 @@ export function CompareScreen() {
             <SideFields side="left" title="Left" query={query} />
             <SideFields side="right" title="Right" query={query} />
           </div>
+          {query.namespace && (
+            <TextField name="namespace" label="Namespace of both" complete="namespace" cluster={cluster} />
+          )}
           <TextField name="verb" label="Only verb" complete="verb" cluster={cluster} list placeholder="Any" />
           <TextField name="resource" label="Only resource" complete="resource" cluster={cluster} placeholder="Any" />
           <TextField

@@ -27,6 +27,19 @@ function Reach({ affects, affected = 0 }: Pick<Fix, 'affects' | 'affected'>) {
   );
 }
 
+/** A browser would break a line after the dashes of a flag. */
+const keepWordsWhole = (command: string) =>
+  command.split(/(\s+)/).map((part, index) =>
+    index % 2 === 0 ? (
+      // biome-ignore lint/suspicious/noArrayIndexKey: the parts have no identity but their place.
+      <span key={index} className="inline-block max-w-full">
+        {part}
+      </span>
+    ) : (
+      part
+    ),
+  );
+
 export function FixCard({ fix }: { fix: Fix }) {
   const [form, setForm] = useState<string>(fix.command.startsWith('kubectl') ? 'command' : 'yaml');
   return (
@@ -48,7 +61,9 @@ export function FixCard({ fix }: { fix: Fix }) {
       {form === 'yaml' ? (
         <CodeBlock title="YAML" code={fix.yaml} fileName={`${fix.kind}.yaml`} />
       ) : (
-        <CodeBlock title="Command" code={fix.command} />
+        <CodeBlock title="Command" code={fix.command}>
+          <pre className="name px-3 py-2.5">{keepWordsWhole(fix.command)}</pre>
+        </CodeBlock>
       )}
     </div>
   );

@@ -53,8 +53,8 @@ export function asManifest<O extends KubeObject>(object: O): O {
   return { apiVersion, kind, metadata: { name, namespace, labels, annotations }, ...content } as O;
 }
 
-// Double quotes stay readable inside a shell's single ones, and a rule's lists take a line each.
-const LAYOUT = { noRefs: true, seqNoIndent: true, lineWidth: -1, flowLevel: 3, quoteStyle: 'double' } as const;
+// Double quotes stay readable inside a shell's single ones.
+const LAYOUT = { noRefs: true, seqNoIndent: true, lineWidth: -1, quoteStyle: 'double' } as const;
 
 export const toYamlDocuments = (objects: readonly KubeObject[]) =>
   objects.map((object) => dump(object, LAYOUT)).join('---\n');

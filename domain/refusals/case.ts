@@ -25,6 +25,7 @@ export interface Past {
   history: readonly Step[];
   /** A whole kind of role or binding is unknown, so that finding no rule proves nothing. */
   isPartial?: boolean;
+  isPast?: boolean;
 }
 
 export interface Explanation {

@@ -91,7 +91,9 @@ export function explainDenial(known: Case, subject: Subject, past?: Past): Expla
     return { diagnosis, fixes: [...loss.fixes, grant] };
   }
   const isChecked = past && !past.isPartial;
-  const verdict = isChecked ? `No rule lets ${who} ${action}.` : `${who} was not allowed to ${action}.`;
+  const verdict = isChecked
+    ? `No rule ${past.isPast ? 'let' : 'lets'} ${who} ${action}.`
+    : `${who} was not allowed to ${action}.`;
   const summary = [verdict, nearMisses[0]?.summary].join(' ').trim();
   return {
     diagnosis: newDiagnosis(isChecked ? 'no-rule' : 'unchecked', summary, { subject, details, nearMisses }),

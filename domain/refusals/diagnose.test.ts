@@ -162,7 +162,7 @@ describe('an escalation', () => {
   test('asks for what neither the text nor a record gives', () => {
     const { diagnosis, fixes } = explain(text('rolebindings'));
     expect(diagnosis.needs).toEqual(['namespace', 'role']);
-    expect(fixes[1].yaml).toMatch(/namespace: NAMESPACE[\s\S]*\[ROLE]/);
+    expect(fixes[1].yaml).toMatch(/namespace: NAMESPACE[\s\S]*- ROLE/);
     expect(fixes[1].affects).toBeUndefined();
   });
 

@@ -6,7 +6,7 @@ import { bindRequest, escalateRequest, heldRules } from '../rbac/escalation';
 import { EVERYTHING, grantsOf } from '../rbac/grants';
 import { KINDS } from '../rbac/kinds';
 import { describeRef, objectRef, type PolicyRule } from '../rbac/objects';
-import { describeRule, describeTarget, type ResourceRequest, ruleAllows, splitResource } from '../rbac/rules';
+import { type ResourceRequest, ruleAllows } from '../rbac/rules';
 import { ANY_NAMESPACE, type Snapshot } from '../rbac/snapshot';
 import type { Identity, Subject } from '../rbac/subjects';
 import { allOf } from '../wording';
@@ -14,7 +14,7 @@ import { allowedNow, type Case, type Explanation, lossOf, newDiagnosis, type Pas
 import { grantFix, ruleFor } from './fixes';
 import { isBindingKind, type Write, writeOf } from './refused-write';
 import type { Probe } from './turns';
-import { describeScope } from './wording';
+import { describeRules, describeScope } from './wording';
 
 type Missing = NonNullable<Diagnosis['missing']>;
 
@@ -58,9 +58,6 @@ function heldElsewhere(snapshot: Snapshot, writer: Identity, missing: readonly P
     rulesOfAtoms(atoms).map((rule) => ({ rule, heldIn: placesOf(atoms[0] as Atom) })),
   );
 }
-
-const targetOf = (atom: Atom) =>
-  'url' in atom ? atom.url : describeTarget({ ...atom, ...splitResource(atom.resource) });
 
 function fixesFor(
   subject: Subject,
@@ -121,17 +118,15 @@ export function explainEscalation(known: Case, past?: Past): Explanation {
   const split: Missing =
     snapshot && writer ? heldElsewhere(snapshot, writer, missing) : missing.map((rule) => ({ rule }));
   const places = unique(split.flatMap(({ heldIn = [] }) => heldIn));
-  const targets = unique(missing.flatMap((rule) => [...atomsOf(rule)].map(targetOf)));
-  const lacks = missing.length > 2 ? `the rules for ${allOf(targets, 4)}` : missing.map(describeRule).join(' and ');
   const why = isAggregation
     ? 'an aggregationRule takes cluster-admin or escalate'
-    : `it does not itself hold ${lacks || 'all the rules'} ${lacksNamespace ? 'in that namespace' : describeScope(write.namespace)}`;
+    : `it did not itself hold ${describeRules(missing) || 'all the rules'} ${lacksNamespace ? 'in that namespace' : describeScope(write.namespace)}`;
   const loss = probe && lossOf(probe, past);
   const summary = [
-    `${who} may not ${action}, because ${why}.`,
+    `${who} could not ${action}, because ${why}.`,
     places.length > 0 &&
-      `It holds ${split.every(({ heldIn }) => heldIn?.length) ? 'that' : 'some of that'} only in ${allOf(places, 3)}.`,
-    loss && `It could, but ${loss.how}.`,
+      `It held ${split.every(({ heldIn }) => heldIn?.length) ? 'that' : 'some of that'} only in ${allOf(places, 3)}.`,
+    loss && `It once could, but ${loss.how}.`,
   ];
   const diagnosis = newDiagnosis('escalation', summary.filter(Boolean).join(' '), {
     subject,

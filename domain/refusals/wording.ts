@@ -1,7 +1,10 @@
+import { unique } from '../collections';
 import type { CitedChange } from '../questions/diagnosis';
-import { describeRef } from '../rbac/objects';
-import { type AccessRequest, describeTarget, isPathRequest } from '../rbac/rules';
+import { type Atom, atomsOf } from '../rbac/coverage';
+import { describeRef, type PolicyRule } from '../rbac/objects';
+import { type AccessRequest, describeRule, describeTarget, isPathRequest, splitResource } from '../rbac/rules';
 import { subjectOfUser } from '../rbac/subjects';
+import { allOf } from '../wording';
 import { type Refusal, requestOf } from './refusal';
 
 export const describeScope = (namespace?: string) => (namespace ? `in ${namespace}` : 'cluster-wide');
@@ -11,6 +14,18 @@ export function describeRequest(request: AccessRequest): string {
   const action = `${request.verb} ${describeTarget(request)}`;
   if (isPathRequest(request)) return action;
   return `${action}${request.name ? ` named ${request.name}` : ''} ${describeScope(request.namespace)}`;
+}
+
+const MOST_RULE_CHARACTERS = 160;
+
+const targetOf = (atom: Atom) =>
+  'url' in atom ? atom.url : describeTarget({ ...atom, ...splitResource(atom.resource) });
+
+/** Rules in full where they fit a sentence, and else by what they are about. */
+export function describeRules(rules: readonly PolicyRule[]): string {
+  const inFull = rules.map(describeRule).join(' and ');
+  if (rules.length <= 2 && inFull.length <= MOST_RULE_CHARACTERS) return inFull;
+  return `the rules for ${allOf(unique(rules.flatMap((rule) => Array.from(atomsOf(rule), targetOf))), 4)}`;
 }
 
 /** What was refused, as a heading. */

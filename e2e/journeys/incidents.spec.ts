@@ -40,7 +40,7 @@ test('a log excerpt is grouped, and the escalation gets both fixes', async ({ pa
   await expectAccessible(page);
   await page.getByRole('link', { name: /would grant more than it holds/ }).click();
   await expect(page.getByTestId('summary')).toContainText(
-    'may not bind ClusterRole system:persistent-volume-provisioner',
+    'could not bind ClusterRole system:persistent-volume-provisioner',
   );
   await expect(page.getByText('held only in', { exact: true })).toHaveCount(2);
   await expect(page.getByText('held nowhere')).toHaveCount(1);

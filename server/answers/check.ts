@@ -38,7 +38,7 @@ function readAll({ manifests, file = 'manifests', namespace }: Parameters) {
 }
 
 function summaryOf(
-  { findings, objects, failing, access, installModes }: ReturnType<typeof checkManifests>,
+  { findings, objects, failing, access, unresolved, installModes }: ReturnType<typeof checkManifests>,
   { as }: Parameters,
 ) {
   const tallies = SEVERITIES.flatMap((severity) => {
@@ -51,10 +51,12 @@ function summaryOf(
   });
   const verdict =
     failing > 0 ? `${failing} of ${count(objects, 'object')} would fail` : `${count(objects, 'object')} checked`;
-  const effect =
-    allOf(ways) ||
-    (installModes.length > 0 ? 'what is granted depends on the install mode' : 'no one would gain or lose access');
-  return `${verdict}${as ? ` as ${describeRef(as)}` : ''}, with ${allOf(tallies) || 'no findings'}. ${capitalize(effect)}.`;
+  const open = [
+    ...(unresolved > 0 ? [`what ${count(unresolved, 'binding')} to an unknown role would grant is not counted`] : []),
+    ...(installModes.length > 0 ? ['what the operator gets depends on its install mode'] : []),
+  ];
+  const effects = [allOf(ways), ...open].filter(Boolean).join('; ') || 'no one would gain or lose access';
+  return `${verdict}${as ? ` as ${describeRef(as)}` : ''}, with ${allOf(tallies) || 'no findings'}. ${capitalize(effects)}.`;
 }
 
 export async function answerCheck(

@@ -157,6 +157,9 @@ export function checkManifests({ manifests, operators, others, warnings }: Manif
     applied,
     proposal,
     access: effectOf(before, proposal),
+    /** Bindings whose role may exist somewhere that this check cannot see. */
+    unresolved: objectsOf(applied).filter((it) => isBinding(it) && it.subjects?.length && !intended.after.roleOf(it))
+      .length,
     converted: manifests.some(isOutdated)
       ? { yaml: toYamlDocuments(rbac.map(asManifest)), access: effectOf(before, intended) }
       : undefined,

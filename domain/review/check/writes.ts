@@ -5,11 +5,9 @@ import type { ApiResource } from '../../rbac/discovery';
 import { judgeWrite, type WriteVerdict, writeRequest } from '../../rbac/escalation';
 import { describeRef, isBinding, isRole, type KubeObject, refOf } from '../../rbac/objects';
 import { propose } from '../../rbac/proposal';
-import { describeRule } from '../../rbac/rules';
 import type { Snapshot } from '../../rbac/snapshot';
 import type { Identity } from '../../rbac/subjects';
-import { describeRequest, describeScope } from '../../refusals/wording';
-import { allOf } from '../../wording';
+import { describeRequest, describeRules, describeScope } from '../../refusals/wording';
 import type { Finding } from './finding';
 
 export interface RefusedWrite {
@@ -50,7 +48,7 @@ export function describeRefusedWrite({ manifest, verdict }: RefusedWrite): strin
     case 'aggregation-rule':
       return 'an aggregationRule takes cluster-admin or escalate';
     case 'escalation':
-      return `${describeScope(manifest.object.metadata.namespace)} it does not hold ${allOf(verdict.missing.map(describeRule), 5)}`;
+      return `it does not itself hold ${describeRules(verdict.missing)} ${describeScope(manifest.object.metadata.namespace)}`;
   }
 }
 

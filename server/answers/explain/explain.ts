@@ -7,6 +7,7 @@ import type { Diagnosis } from '@/domain/questions/diagnosis';
 import type { explainQuestion } from '@/domain/questions/explain';
 import type { AnswerOf } from '@/domain/questions/question';
 import { ACCESS_KINDS } from '@/domain/rbac/kinds';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
 import { userNameOf } from '@/domain/rbac/subjects';
 import type { Explanation, Past } from '@/domain/refusals/case';
 import { diagnose } from '@/domain/refusals/diagnose';
@@ -47,7 +48,7 @@ class Pasts {
     }
     const { steps, limit } = await stepsUpTo(view, moment.at, namespace ? ['', namespace] : ['']);
     if (limit) this.limits.push(limit);
-    return { snapshot, history: steps, isPartial: isPartlyBlind(moment) };
+    return { snapshot, history: steps, isPartial: isPartlyBlind(moment), isPast: moment.isPast };
   }
 }
 
@@ -92,6 +93,10 @@ async function enrich(view: ClusterView, cases: Occurrence[], { since, at }: Par
   return enriched;
 }
 
+/** Finding no change that took a permission away proves only as much as the history covers. */
+const historyNotes = (view: ClusterView, until?: Instant) =>
+  view.limitsDuring({ kinds: ACCESS_KINDS, namespace: ANY_NAMESPACE }, { until }).map(({ note }) => note);
+
 /** A pasted error is still worth reading when it is not clear which cluster it came from. */
 async function viewFor(viewpoint: Viewpoint, { cluster, text }: Parameters) {
   const isUnclear = text !== undefined && !cluster && (await viewpoint.clusters()).length > 1;
@@ -125,6 +130,7 @@ export async function answerExplain(viewpoint: Viewpoint, parameters: Parameters
   );
   const notes = [
     ...(stated?.notes ?? []),
+    ...(view && items.some(({ diagnosis }) => diagnosis.cause === 'no-rule') ? historyNotes(view, at) : []),
     ...(lacksGroups
       ? ['The error does not give the user’s groups. If the login provider gives it any, add them under "groups".']
       : []),
