@@ -1,6 +1,7 @@
 import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { openShiftGroup } from '@/domain/rbac/openshift.fixture';
 import {
   account,
   type ControlPlane,
@@ -20,24 +21,28 @@ import {
   writeKubeconfig,
 } from '../harness';
 import { makeCertificate } from '../harness/certificate';
+import { serveOpenShiftKinds } from '../harness/openshift';
 import { clusterOf, holders, recorderAccess } from './recording.fixture';
 import { startProxy } from './relay.fixture';
 
 let plane: ControlPlane;
 let server: RolecallServer;
+let certificate: { cert: string; key: string };
 
 const SECRETS = { verb: 'get', resource: 'secrets', namespace: 'prod' };
 const COMMAND = ['who-can', 'get', 'secrets', '-n', 'prod'];
 const robot = account('prod', 'robot');
 
 beforeAll(async () => {
-  plane = await startControlPlane({ controllers: false });
+  certificate = await makeCertificate('carol');
+  plane = await startControlPlane({ controllers: false, flags: [`--client-ca-file=${certificate.cert}`] });
   await plane.admin.createAll([
     namespace('prod'),
     serviceAccount('prod', 'robot'),
     clusterRole('reader', [rule('get', 'secrets')]),
     roleBinding('prod', 'reader', 'ClusterRole/reader', [user('ann')]),
     ...recorderAccess(robot),
+    ...recorderAccess(user('carol')),
     ...recorderAccess(user('bob'), 'roles,clusterroles,clusterrolebindings'),
   ]);
 });
@@ -102,6 +107,11 @@ describe('credentials', () => {
 
   const startAs = (credentials) => startRolecall({ kubeconfig: writeKubeconfig(contextWith({ user: credentials })) });
 
+  test('a client certificate is presented', async () => {
+    server = await startAs({ 'client-certificate': certificate.cert, 'client-key': certificate.key });
+    await expectRecording();
+  });
+
   test('an exec plugin is asked again when its token expires', () =>
     expectRotation((file) => startAs(pluginReading(file))));
 
@@ -164,6 +174,14 @@ test('a kind that the credentials may not read is "not recorded", never an empty
   }
   expect((await server.ask('can', { ...SECRETS, subject: 'ann' })).allowed).toBeNull();
   expect((await server.ask('who-can', { verb: 'list', resource: 'nodes' })).evidence.complete).toBe(true);
+});
+
+test('OpenShift’s kinds are no loss where they are not served, and are picked up once they are', async () => {
+  server = await startRolecall({ kubeconfig: plane.kubeconfig() });
+  await expectRecording();
+  await serveOpenShiftKinds(plane);
+  await plane.admin.create(openShiftGroup('sre', ['eve']));
+  await until(async () => expect((await server.ask('subject', { subject: 'eve' })).groups).toContain('sre'));
 });
 
 describe('a cluster that cannot be read', () => {

@@ -122,6 +122,21 @@ describe('changes', () => {
     expect(effects(edit)).toEqual(['cy + create on pods/exec in edits', 'cy - delete on pods in edits']);
   });
 
+  test('reports a loss once when a namespace takes its role and binding with it', async () => {
+    const doomed = [role('doomed', 'r', [rule('get', 'pods')]), roleBinding('doomed', 'b', 'Role/r', [user('ida')])];
+    await admin.createAll([namespace('doomed'), ...doomed]);
+    await latest({ namespace: 'doomed' }, 2);
+    await admin.delete(namespace('doomed'));
+    const { at } = await latest({ namespace: 'doomed', type: 'deleted' }, 2);
+    const deletions = await changes({ namespace: 'doomed', type: 'deleted' });
+    expect(deletions.flatMap(effects)).toEqual(['ida - get on pods in doomed']);
+    const [{ at: bound }] = await changes({ namespace: 'doomed', type: 'created' });
+    const could = async (when) =>
+      (await server.ask('can', { subject: 'ida', verb: 'get', resource: 'pods', namespace: 'doomed', at: when }))
+        .allowed;
+    expect([await could(bound), await could(at)]).toEqual([true, false]);
+  });
+
   test('follows aggregation from the labelled role to those who hold the aggregate', async () => {
     await admin.create(roleBinding('nested', 'b', 'ClusterRole/admin', [user('dee')]));
     await caughtUp(plane, server);

@@ -41,8 +41,9 @@ function readFile(file: string): KubeConfig {
   const config = new KubeConfig();
   try {
     const text = readFileSync(file, 'utf8');
-    if (!text.trim()) return config;
-    config.loadFromString(text);
+    if (!text.replace(/^#.*/gm, '').trim()) return config;
+    // kubectl leaves half-filled entries behind, and minds them only when they are used.
+    config.loadFromString(text, { onInvalidEntry: 'filter' });
     config.makePathsAbsolute(dirname(resolve(file)));
     const written = (load(text) as { users?: { name: string; user?: { tokenFile?: string } }[] }).users;
     const tokenFileOf = (user: User) => written?.find(({ name }) => name === user.name)?.user?.tokenFile;
@@ -72,8 +73,10 @@ function readFiles(files: readonly string[]): KubeConfig {
 
 function contextOf(name: string, loadConfig: () => KubeConfig): KubeContext {
   const server = loadConfig().getCurrentCluster()?.server;
-  if (!server || !URL.canParse(server)) {
-    throw unusable(`The context ${name} names no cluster with a server URL. Check it with "kubectl config view".`);
+  if (!server || !/^https?:\/\//i.test(server) || !URL.canParse(server)) {
+    throw unusable(
+      `The context ${name} names no cluster with an https:// server. Check it with "kubectl config view".`,
+    );
   }
   const { origin, pathname } = new URL(server);
   return { name, server: `${origin}${pathname.replace(/\/$/, '')}`, load: loadConfig };
