@@ -16,7 +16,7 @@ await build({
   // Libraries are bundled, because loading client-node's thousand files one by one takes over a second.
   // These stay out: they load native code, workers or files of their own.
   external: ['next', 'libsql', 'pg', 'pino'],
-  // client-node's node-fetch loads this polyfill without using it, and it makes Node 22 warn about punycode.
+  // client-node's node-fetch loads this polyfill without using it, Unicode tables and all.
   alias: { 'whatwg-url': 'node:url' },
   banner: {
     js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
