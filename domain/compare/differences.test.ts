@@ -7,29 +7,37 @@ import { Snapshot } from '../rbac/snapshot';
 import { differences } from './differences';
 
 const side = (namespace, ...objects) => ({ namespace, snapshot: Snapshot.of(objects) });
+function changesBetween(...args) {
+  return differences(...args).map(({ gains, loses, change }) => {
+    const changed = change();
+    expect([gains, loses]).toEqual([changed.gained.length > 0, changed.lost.length > 0]);
+    return changed;
+  });
+}
+
 const ANA = [user('ana')];
 const READER = clusterRole('reader', [rule('get,list', 'pods,secrets')]);
 
 test('a renamed, split and reordered role is no difference', () => {
   const left = side('*', READER, roleBinding('a', 'read', 'ClusterRole/reader', ANA));
   const split = role('a', 'other', [rule('list,get', 'secrets'), rule('list', 'pods'), rule('get', 'pods')]);
-  expect(differences(left, side('*', split, roleBinding('a', 'renamed', 'Role/other', ANA)))).toEqual([]);
+  expect(changesBetween(left, side('*', split, roleBinding('a', 'renamed', 'Role/other', ANA)))).toEqual([]);
 });
 
 test('a grant that shrinks to one namespace is a loss, except within that namespace', () => {
   const wide = [READER, clusterRoleBinding('read', 'reader', ANA)];
   const narrow = [READER, roleBinding('a', 'read', 'ClusterRole/reader', ANA)];
-  expect(differences(side('*', ...wide), side('*', ...narrow))).toMatchObject([
+  expect(changesBetween(side('*', ...wide), side('*', ...narrow))).toMatchObject([
     { gained: [], lost: [{ namespace: undefined, binding: { kind: 'ClusterRoleBinding' } }] },
   ]);
-  expect(differences(side('a', ...wide), side('a', ...narrow))).toEqual([]);
+  expect(changesBetween(side('a', ...wide), side('a', ...narrow))).toEqual([]);
 });
 
 test('what a group gains is listed once, and for the members of an OpenShift group too', () => {
   const team = { apiVersion: 'user.openshift.io/v1', kind: 'Group', metadata: { name: 'team' }, users: ['ana'] };
   const base = [READER, team, clusterRole('none', []), clusterRoleBinding('none', 'none', [user('bo')])];
   const gainers = (name) =>
-    differences(side('*', ...base), side('*', ...base, clusterRoleBinding('read', 'reader', [group(name)])));
+    changesBetween(side('*', ...base), side('*', ...base, clusterRoleBinding('read', 'reader', [group(name)])));
   expect(gainers('system:authenticated').map(({ subject }) => subject.name)).toEqual(['system:authenticated']);
   expect(gainers('team').map(({ subject }) => subject.name)).toEqual(['team', 'ana']);
 });
@@ -60,7 +68,7 @@ test('for any two sides, a subject is listed exactly when the authorizer answers
         { snapshot: a, namespace: 'a' },
         { snapshot: b, namespace },
       ];
-      const changes = differences(...sides, isNarrowed ? [request] : undefined);
+      const changes = changesBetween(...sides, isNarrowed ? [request] : undefined);
       for (const name of ['ana', 'bo']) {
         const [had, has] = sides.map(
           (it) => authorize(it.snapshot, { user: name, groups: [] }, { ...request, namespace: it.namespace }).allowed,

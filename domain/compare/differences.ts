@@ -9,12 +9,14 @@ import {
   RuleSubtraction,
 } from '../rbac/access-diff';
 import { compareSubjects } from '../rbac/authorizer';
-import { type Grant, grantsOf, isSuperuser, takesEffect } from '../rbac/grants';
+import { type Grant, isSuperuser, takesEffect } from '../rbac/grants';
 import { OPENSHIFT_KINDS } from '../rbac/kinds';
-import { isBinding, type KubeObject, type PolicyRule, type Role } from '../rbac/objects';
-import { type AccessRequest, isPathRequest, resourcePath, ruleAllows, ruleAllowsSomeName } from '../rbac/rules';
+import { isBinding, type KubeObject, type Role } from '../rbac/objects';
+import type { AccessRequest } from '../rbac/rules';
 import { ANY_NAMESPACE, type Snapshot } from '../rbac/snapshot';
 import { type Subject, subjectKey, subjectsOf } from '../rbac/subjects';
+
+import { exceeds, grantsIn, type Holding, HoldingsReader } from './holdings';
 
 export interface Side {
   snapshot: Snapshot;
@@ -33,7 +35,7 @@ class Signatures {
     const id = getOrAdd(this.#ofRole, role, () =>
       getOrAdd(this.#ids, JSON.stringify(role?.rules ?? []), () => this.#ids.size),
     );
-    return JSON.stringify([id, subjectsOf(object)]);
+    return `${id} ${JSON.stringify(subjectsOf(object))}`;
   }
 }
 
@@ -44,75 +46,93 @@ function candidatesBetween(left: Side, right: Side): Candidate[] {
     ...snapshot.scope(namespace).bindings(),
     ...(namespace ? [] : OPENSHIFT_KINDS.flatMap((kind) => snapshot.all(kind))),
   ];
-  const unmatched = (side: Side, namespace: string | undefined, other: Side, otherNamespace: string | undefined) => {
-    const twins = new Set(objectsIn(other, otherNamespace).map((object) => signatures.of(other.snapshot, object)));
-    return objectsIn(side, namespace)
-      .filter((object) => !twins.has(signatures.of(side.snapshot, object)))
-      .flatMap((object) => candidatesOf(side.snapshot, object));
-  };
+  const signed = (side: Side, namespace?: string) =>
+    new Map(objectsIn(side, namespace).map((object) => [signatures.of(side.snapshot, object), object]));
+  const unmatched = ({ snapshot }: Side, own: Map<string, KubeObject>, twins: Map<string, KubeObject>) =>
+    [...own].flatMap(([signature, object]) => (twins.has(signature) ? [] : candidatesOf(snapshot, object)));
   const pairs: (string | undefined)[][] =
     left.namespace === ANY_NAMESPACE
       ? unique([...left.snapshot.namespaces(), ...right.snapshot.namespaces()]).map((name) => [name, name])
       : [[left.namespace, right.namespace]];
-  return [[], ...pairs].flatMap(([a, b]) => [...unmatched(left, a, right, b), ...unmatched(right, b, left, a)]);
-}
-
-/** The part of a rule that bears on a permission. */
-function narrow(rule: PolicyRule, requests: readonly AccessRequest[]): PolicyRule[] {
-  const allowed = requests.filter((it) => (isPathRequest(it) || it.name ? ruleAllows : ruleAllowsSomeName)(rule, it));
-  const [first] = allowed;
-  if (!first) return [];
-  const verbs = allowed.map(({ verb }) => verb);
-  if (isPathRequest(first)) return [{ nonResourceURLs: [first.path], verbs }];
-  const resourceNames = first.name ? [first.name] : rule.resourceNames;
-  return [{ apiGroups: [first.group], resources: [resourcePath(first)], resourceNames, verbs }];
+  return [[], ...pairs].flatMap(([a, b]) => {
+    const [onLeft, onRight] = [signed(left, a), signed(right, b)];
+    return [...unmatched(left, onLeft, onRight), ...unmatched(right, onRight, onLeft)];
+  });
 }
 
 /** For comparing within one namespace, where it is all one whether a rule comes from there or from the cluster. */
 export const regardlessOfScope = (grants: readonly Grant[]): Grant[] =>
   grants.filter(takesEffect).map((grant) => ({ ...grant, binding: { ...grant.binding, namespace: undefined } }));
 
+/** That a subject differs is quick to tell, and how is not, so `change` is worked out only for those shown. */
+export interface Difference {
+  subject: Subject;
+  gains: boolean;
+  loses: boolean;
+  change(): AccessChange;
+}
+
+interface Holdings {
+  /** What to list under this subject. */
+  own: Holding[];
+  all: Holding[];
+  isSuperuser: boolean;
+}
+
 /**
  * What each subject holds on the right and not on the left (gained), and the reverse (lost). With `requests`, only
  * that permission counts. What a group such as system:authenticated holds is listed once, under the group.
  */
-export function differences(left: Side, right: Side, requests?: readonly AccessRequest[]): AccessChange[] {
-  const subtraction = new RuleSubtraction();
-  const narrowed = new Map<PolicyRule, PolicyRule[]>();
+export function differences(left: Side, right: Side, requests?: readonly AccessRequest[]): Difference[] {
   const isEverywhere = left.namespace === ANY_NAMESPACE;
+  const subtraction = new RuleSubtraction();
+  const reader = new HoldingsReader(requests);
 
-  function holdings({ snapshot }: Side, subject: Subject, namespace?: string) {
+  function holdings({ snapshot }: Side, subject: Subject, namespace?: string): Holdings {
     const identity = snapshot.identityOf(subject);
-    const { grants } = grantsOf(snapshot, identity, namespace);
-    const all = requests
-      ? grants.flatMap((grant) =>
-          getOrAdd(narrowed, grant.rule, () => narrow(grant.rule, requests)).map((rule) => ({ ...grant, rule })),
-        )
-      : grants;
-    const isListedHere = ({ binding }: Grant) =>
-      !isEverywhere || namespace === ANY_NAMESPACE || binding.namespace === namespace;
-    const own = all.filter((grant) => (!grant.via || snapshot.membersOf(grant.via.name)) && isListedHere(grant));
-    return { own, all: isEverywhere ? all : regardlessOfScope(all), isSuperuser: isSuperuser(identity) };
+    const all = reader.read(snapshot, identity, namespace);
+    const isListedHere = (held: Holding) =>
+      !isEverywhere || namespace === ANY_NAMESPACE || held.namespace === namespace;
+    const own = all.filter((held) => isListedHere(held) && (!held.via || snapshot.membersOf(held.via.name)));
+    return { own, all, isSuperuser: isSuperuser(identity) };
   }
-  type Holdings = ReturnType<typeof holdings>;
-  const beyond = (other: Holdings, side: Holdings): Access[] =>
-    other.isSuperuser || side.own.length === 0 ? [] : accessBeyond(other.all, side.own, subtraction);
 
-  const bySubject = groupBy(candidatesBetween(left, right), ({ subject }) => subjectKey(subject));
-  const changes = Array.from(bySubject.values(), (candidates) => {
+  const heldIn = ({ all }: Holdings, place?: string) =>
+    isEverywhere ? all.filter(({ namespace }) => !namespace || namespace === place) : all;
+
+  const hasMore = (other: Holdings, { own }: Holdings) =>
+    !other.isSuperuser && own.some(({ rules, namespace }) => exceeds(rules, heldIn(other, namespace)));
+
+  function beyond(other: Holdings, { own }: Holdings): Access[] {
+    const held = grantsIn(other.all);
+    return other.isSuperuser
+      ? []
+      : accessBeyond(isEverywhere ? held : regardlessOfScope(held), grantsIn(own), subtraction);
+  }
+
+  function differenceOf(candidates: Candidate[]): Difference {
     const { subject } = candidates[0] as Candidate;
     const named = unique(candidates.map(({ namespace }) => namespace));
     const places = named.includes(ANY_NAMESPACE) ? [ANY_NAMESPACE] : named;
-    const pairs = (isEverywhere ? places.map((place) => [place, place]) : [[left.namespace, right.namespace]]).map(
-      ([a, b]) => [holdings(left, subject, a), holdings(right, subject, b)] as const,
-    );
-    return {
+    const pairs = () =>
+      (isEverywhere ? places.map((place) => [place, place]) : [[left.namespace, right.namespace]]).map(
+        ([a, b]) => [holdings(left, subject, a), holdings(right, subject, b)] as const,
+      );
+    const change = () => ({
       subject,
-      gained: pairs.flatMap(([onLeft, onRight]) => beyond(onLeft, onRight)),
-      lost: pairs.flatMap(([onLeft, onRight]) => beyond(onRight, onLeft)),
-    };
+      gained: pairs().flatMap(([onLeft, onRight]) => beyond(onLeft, onRight)),
+      lost: pairs().flatMap(([onLeft, onRight]) => beyond(onRight, onLeft)),
+    });
+    return { subject, ...directionsOf(pairs()), change };
+  }
+
+  const directionsOf = (pairs: (readonly [Holdings, Holdings])[]) => ({
+    gains: pairs.some(([onLeft, onRight]) => hasMore(onLeft, onRight)),
+    loses: pairs.some(([onLeft, onRight]) => hasMore(onRight, onLeft)),
   });
-  return changes
-    .filter(({ gained, lost }) => gained.length + lost.length > 0)
+
+  const bySubject = groupBy(candidatesBetween(left, right), ({ subject }) => subjectKey(subject));
+  return Array.from(bySubject.values(), differenceOf)
+    .filter(({ gains, loses }) => gains || loses)
     .sort((a, b) => compareSubjects(a.subject, b.subject));
 }

@@ -1,6 +1,5 @@
 import { uniqueBy } from '@/domain/collections';
 import { differences, type Side } from '@/domain/compare/differences';
-import type { AccessChange } from '@/domain/rbac/access-diff';
 import { describeRef } from '@/domain/rbac/objects';
 import { resolvePermission } from '@/domain/rbac/permission';
 import { describeTarget } from '@/domain/rbac/rules';
@@ -26,10 +25,8 @@ export function findDifferences(left: OpenSide, right: OpenSide, parameters: Par
   const scope = shared === undefined ? ' cluster-wide' : shared && shared !== ANY_NAMESPACE ? ` in ${shared}` : '';
   const target = permission && describeTarget(permission.requests[0] as (typeof permission.requests)[number]);
   const action = verb && `${anyOf(verb)} ${target}${name ? ` named ${name}` : ''}${scope}`;
-  const clause = (way: keyof Omit<AccessChange, 'subject'>, has: string, lacks: string) => {
-    const subjects = [...own, ...builtIn]
-      .filter((item) => item[way].length > 0)
-      .map(({ subject }) => describeRef(subject));
+  const clause = (way: 'gains' | 'loses', has: string, lacks: string) => {
+    const subjects = [...own, ...builtIn].filter((item) => item[way]).map(({ subject }) => describeRef(subject));
     const who = subjects.length > 2 ? count(subjects.length, 'subject') : allOf(subjects);
     const holds = action ? `can ${action}` : `${subjects.length === 1 ? 'has' : 'have'} some access${scope}`;
     return subjects.length > 0 ? [`${who} ${holds} ${has} but not ${lacks}`] : [];
@@ -39,10 +36,12 @@ export function findDifferences(left: OpenSide, right: OpenSide, parameters: Par
     permission && !left.namespace
       ? ['Only cluster-wide grants were compared. Name a namespace, or * for all, to count RoleBindings.']
       : [];
+  const page = pageOf([...own, ...builtIn], parameters);
   return {
-    finding: [...clause('gained', there, here), ...clause('lost', here, there)].join('; ') || same,
+    finding: [...clause('gains', there, here), ...clause('loses', here, there)].join('; ') || same,
     notes: [...(permission?.notes ?? []), ...hint],
-    ...pageOf([...own, ...builtIn], parameters),
+    ...page,
+    items: page.items.map((item) => ({ ...item.change(), builtIn: item.builtIn })),
     builtIn: builtIn.length,
     permission: permission?.fields,
   };
