@@ -14,7 +14,7 @@ import { OPENSHIFT_KINDS } from '../rbac/kinds';
 import { isBinding, type KubeObject, type Role } from '../rbac/objects';
 import type { AccessRequest } from '../rbac/rules';
 import { ANY_NAMESPACE, type Snapshot } from '../rbac/snapshot';
-import { type Subject, subjectKey, subjectsOf } from '../rbac/subjects';
+import { type Subject, subjectKey } from '../rbac/subjects';
 
 import { exceeds, grantsIn, type Holding, HoldingsReader } from './holdings';
 
@@ -35,7 +35,8 @@ class Signatures {
     const id = getOrAdd(this.#ofRole, role, () =>
       getOrAdd(this.#ids, JSON.stringify(role?.rules ?? []), () => this.#ids.size),
     );
-    return `${id} ${JSON.stringify(subjectsOf(object))}`;
+    // The namespace counts because a service account without one means the binding's own.
+    return `${id} ${object.metadata.namespace} ${JSON.stringify(object.subjects)}`;
   }
 }
 
@@ -105,9 +106,7 @@ export function differences(left: Side, right: Side, requests?: readonly AccessR
 
   function beyond(other: Holdings, { own }: Holdings): Access[] {
     const held = grantsIn(other.all);
-    return other.isSuperuser
-      ? []
-      : accessBeyond(isEverywhere ? held : regardlessOfScope(held), grantsIn(own), subtraction);
+    return accessBeyond(isEverywhere ? held : regardlessOfScope(held), grantsIn(own), subtraction);
   }
 
   function differenceOf(candidates: Candidate[]): Difference {
@@ -118,13 +117,14 @@ export function differences(left: Side, right: Side, requests?: readonly AccessR
       (isEverywhere ? places.map((place) => [place, place]) : [[left.namespace, right.namespace]]).map(
         ([a, b]) => [holdings(left, subject, a), holdings(right, subject, b)] as const,
       );
-    const change = () => ({
-      subject,
-      gained: pairs().flatMap(([onLeft, onRight]) => beyond(onLeft, onRight)),
-      lost: pairs().flatMap(([onLeft, onRight]) => beyond(onRight, onLeft)),
-    });
+    const change = () => ({ subject, ...accessOf(pairs()) });
     return { subject, ...directionsOf(pairs()), change };
   }
+
+  const accessOf = (pairs: (readonly [Holdings, Holdings])[]) => ({
+    gained: pairs.flatMap(([onLeft, onRight]) => (hasMore(onLeft, onRight) ? beyond(onLeft, onRight) : [])),
+    lost: pairs.flatMap(([onLeft, onRight]) => (hasMore(onRight, onLeft) ? beyond(onRight, onLeft) : [])),
+  });
 
   const directionsOf = (pairs: (readonly [Holdings, Holdings])[]) => ({
     gains: pairs.some(([onLeft, onRight]) => hasMore(onLeft, onRight)),

@@ -50,26 +50,28 @@ function mergeBy(rules: PolicyRule[], field: keyof PolicyRule): PolicyRule[] {
     const values = alike.flatMap((rule) => rule[field] ?? []);
     const first = alike[0] as PolicyRule;
     if (values.length === 0) return first;
-    return { ...first, [field]: field === 'verbs' ? sortVerbs(values) : unique(values).sort() };
+    return { ...first, [field]: unique(values).sort() };
   });
 }
 
-const ruleOfAtom = (atom: Atom): PolicyRule =>
+const ruleOn = (atom: Atom, verbs: string[]): PolicyRule =>
   'url' in atom
-    ? { nonResourceURLs: [atom.url], verbs: [atom.verb] }
+    ? { nonResourceURLs: [atom.url], verbs }
     : {
         apiGroups: [atom.group],
         resources: [atom.resource],
         ...(atom.name === undefined ? {} : { resourceNames: [atom.name] }),
-        verbs: [atom.verb],
+        verbs,
       };
 
 /** Few rules that grant exactly these atoms. The result does not depend on their order. */
 export function rulesOfAtoms(atoms: readonly Atom[]): PolicyRule[] {
-  const fields = ['verbs', 'resourceNames', 'resources', 'nonResourceURLs'] as const;
-  return fields
-    .reduce(mergeBy, atoms.map(ruleOfAtom))
-    .sort((a, b) => compareText(JSON.stringify(a), JSON.stringify(b)));
+  const targetOf = (atom: Atom) => JSON.stringify('url' in atom ? atom.url : [atom.group, atom.resource, atom.name]);
+  const perTarget = Array.from(groupBy(atoms, targetOf).values(), (alike) =>
+    ruleOn(alike[0] as Atom, sortVerbs(alike.map(({ verb }) => verb))),
+  );
+  const fields = ['resourceNames', 'resources', 'nonResourceURLs'] as const;
+  return fields.reduce(mergeBy, perTarget).sort((a, b) => compareText(JSON.stringify(a), JSON.stringify(b)));
 }
 
 /** What `wanted` grants beyond `held`. */
