@@ -23,9 +23,9 @@ export function excessOf(value: unknown, maxBytes: number = READ_LIMITS.document
     if (budget < 0) return `it expands to more than ${describeSize(maxBytes)}`;
     if (typeof node !== 'object' || node === null) return undefined;
     if (depth >= READ_LIMITS.nesting) return `it is nested more than ${READ_LIMITS.nesting} levels deep`;
-    for (const [key, child] of Object.entries(node)) {
+    for (const key in node) {
       budget -= key.length;
-      const excess = visit(child, depth + 1);
+      const excess = visit((node as Record<string, unknown>)[key], depth + 1);
       if (excess) return excess;
     }
     return undefined;

@@ -85,6 +85,11 @@ describe('documents', () => {
     expect(read(text).objects).toEqual([role('z'), role('a'), role('b')]);
   });
 
+  it('still reads a list item by item after an ampersand that is no anchor', () => {
+    const noted = role('a', { metadata: { name: 'a', annotations: { note: 'see: &c' } } });
+    expect(read(yaml(list(noted, role('b'), role('c'))).replace('name: b', 'name: "b')).names).toEqual(['a', 'c']);
+  });
+
   it('reads objects that are joined without a separator, and says so', () => {
     const { names, said } = read(yaml(role('a')) + yaml(role('b')) + yaml(list(role('c'))) + yaml(list(role('d'))));
     expect(names).toEqual(['a', 'b', 'c', 'd']);

@@ -1,13 +1,6 @@
-import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml';
-import { messageOf } from '../problem';
 import type { DocumentListener, Splitter } from './documents';
-import { describeSize, excessOf, READ_LIMITS } from './limits';
-
-const OPTIONS = {
-  schema: CORE_SCHEMA.withTags(mergeTag),
-  maxDepth: READ_LIMITS.nesting,
-  maxAliases: READ_LIMITS.aliases,
-};
+import { describeSize, READ_LIMITS } from './limits';
+import { definesAnchor, YamlPieces } from './yaml-pieces';
 
 /** Manifests are often pasted with their Markdown fences. */
 const SEPARATOR = /^(---|\.\.\.|```\w*)(\s|$)/;
@@ -15,8 +8,7 @@ const LINE_BREAK = /\r\n?|\n/;
 const NO_CONTENT = /^(\s*(#|$)|%)/;
 const TOP_KEY = /^["']?(\w+)["']?\s*:(?:\s+|$)(.*)/;
 const ITEM_START = /^ *-(?=\s|$)/;
-const ANCHOR = /(?:^|[:,[{-])\s*&[^\s&]/;
-const HELM_ACTION = /\{\{-?\s*(\.|\$|if |end|include |range |template |with |define |toYaml )/;
+const MAYBE_ANCHOR = /(?:^|[\s:,[{])&\S/;
 /** kubectl prints these ahead of `apiVersion`, so between two joined objects they could belong to either. */
 const SORTS_FIRST = /^(aggregationRule|allow\w+)$/;
 
@@ -33,14 +25,15 @@ class Draft {
   list?: { key: string; dash?: string; itemStart?: number };
   /** An alias needs its anchor, so from an anchor on the items stay together. */
   hasAnchor = false;
+  mayHaveAnchor = false;
   /** Left whole, for the parser to refuse. */
   isAmbiguous = false;
   isTooLarge = false;
 }
 
 /**
- * Cuts YAML at `---` and between the items of a list, and parses each piece alone. A broken piece then costs only
- * itself, and a dump of any size needs the memory of one object.
+ * Cuts YAML at `---` and between the items of a list, so that a broken piece costs only itself and a dump
+ * of any size needs little memory.
  */
 export class YamlSplitter implements Splitter {
   #draft = new Draft();
@@ -48,7 +41,11 @@ export class YamlSplitter implements Splitter {
   #endedWithReturn = false;
   #line = 0;
 
-  constructor(private readonly listener: DocumentListener) {}
+  readonly #pieces: YamlPieces;
+
+  constructor(private readonly listener: DocumentListener) {
+    this.#pieces = new YamlPieces(listener);
+  }
 
   push(text: string) {
     if (!text) return;
@@ -57,11 +54,14 @@ export class YamlSplitter implements Splitter {
     lines[0] = this.#partial.length > READ_LIMITS.lineBytes ? this.#partial : this.#partial + lines[0];
     this.#partial = lines.pop() ?? '';
     for (const line of lines) this.#take(line);
+    // The stream may fail before its end, and what is whole must have been handed on by then.
+    this.#pieces.flush();
   }
 
   end() {
     if (this.#partial) this.#take(this.#partial);
     this.#finishDocument();
+    this.#pieces.flush();
   }
 
   #take(raw: string) {
@@ -85,7 +85,7 @@ export class YamlSplitter implements Splitter {
       draft.isTooLarge = true;
     }
     if (draft.isTooLarge) return;
-    draft.hasAnchor ||= text.includes('&') && ANCHOR.test(text);
+    draft.mayHaveAnchor ||= text.includes('&') && MAYBE_ANCHOR.test(text);
     draft.lines.push(text);
     draft.numbers.push(this.#line);
   }
@@ -120,11 +120,13 @@ export class YamlSplitter implements Splitter {
   #finishItem() {
     const draft = this.#draft;
     const start = draft.list?.itemStart;
-    if (start === undefined || draft.list?.key !== 'items' || (draft.hasAnchor && !draft.isTooLarge)) return;
+    if (start === undefined || draft.list?.key !== 'items') return;
+    draft.hasAnchor ||= draft.mayHaveAnchor && definesAnchor(draft.lines);
+    if (draft.hasAnchor) return;
+    draft.mayHaveAnchor = false;
     const [lines, numbers] = [draft.lines.splice(start), draft.numbers.splice(start)];
     const line = draft.memberLines.pop() ?? this.#line;
-    const item = draft.isTooLarge ? undefined : this.#parse(lines, numbers);
-    if (Array.isArray(item)) this.listener.document({ value: item[0], line, isItem: true });
+    if (!draft.isTooLarge) this.#pieces.add({ lines, numbers, line, isItem: true });
     draft.size = 0;
     draft.isTooLarge = false;
   }
@@ -142,34 +144,7 @@ export class YamlSplitter implements Splitter {
     this.#draft = new Draft();
     const [line] = draft.numbers;
     if (line === undefined) return;
-    const value = draft.isTooLarge ? undefined : this.#parse(draft.lines, draft.numbers, draft.hasAnchor);
-    this.listener.document({ value, line, memberLines: draft.memberLines });
+    const { lines, numbers, memberLines, mayHaveAnchor, isTooLarge } = draft;
+    this.#pieces.add({ lines: isTooLarge ? [] : lines, numbers, line, memberLines, mayHaveAnchor });
   }
-
-  #parse(lines: string[], numbers: number[], hasAnchor = false): unknown {
-    const text = `${lines.join('\n')}\n`;
-    const first = numbers[0] ?? this.#line;
-    try {
-      const [value] = loadAll(text, OPTIONS);
-      const room = Math.min(text.length * READ_LIMITS.aliasGrowth, READ_LIMITS.documentBytes);
-      if (!hasAnchor || !excessOf(value, room)) return value;
-      const message = `skipped a document whose YAML aliases make it over ${READ_LIMITS.aliasGrowth} times as large, or too deep.`;
-      this.listener.warn('too-large', first, message);
-    } catch (error) {
-      const { reason, mark } = error instanceof YAMLException ? error : { reason: messageOf(error), mark: undefined };
-      const line = mark ? (numbers[Math.min(mark.line, lines.length - 1)] ?? first) : first;
-      this.listener.warn('unreadable', line, `skipped a document that is not valid YAML: ${explain(reason, text)}`);
-    }
-    return undefined;
-  }
-}
-
-function explain(reason: string, text: string) {
-  if (HELM_ACTION.test(text)) return 'it is a Helm template. Render it first, with `helm template`.';
-  if (/(^|:)\u00A0/m.test(text)) return 'it has no-break spaces, as text copied from a web page does.';
-  if (reason.includes('duplicated mapping key')) return 'a key occurs twice. Is a "---" missing between two objects?';
-  if (reason.includes('maxDepth')) return `it is nested more than ${READ_LIMITS.nesting} levels deep.`;
-  if (reason.includes('maxAliases')) return `it has more than ${READ_LIMITS.aliases} aliases.`;
-  // Alias and tag errors go on to quote the input.
-  return `${reason.replace(/\s*("|!<).*/s, '')}.`;
 }
