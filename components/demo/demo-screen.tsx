@@ -13,7 +13,7 @@ export function DemoScreen() {
     <div className="mx-auto max-w-3xl space-y-6 sm:pt-8">
       <div className="space-y-2">
         <h1 className="font-semibold text-2xl tracking-tight">Recorded incidents</h1>
-        <p className="text-[0.9375rem]/6 text-muted">
+        <p className="text-pretty text-[0.9375rem]/6 text-muted">
           Each incident is a cluster of its own, rebuilt from dumps and an audit log. Start from a question, then follow
           any name.
         </p>

@@ -25,7 +25,7 @@ export function OpenDemo() {
       <div className="card flex flex-wrap items-center gap-x-6 gap-y-3 p-4">
         <div className="min-w-0 flex-1 basis-64 space-y-0.5">
           <h2 className="font-semibold">See it on recorded incidents</h2>
-          <p className="text-muted">Looping operators, a leaked secret and a broken pipeline. No cluster is needed.</p>
+          <p className="text-muted">Looping operators, exposed secrets and a broken pipeline. No cluster is needed.</p>
         </div>
         <Button variant="primary" disabled={isPending} onClick={() => mutate()}>
           <Play />

@@ -87,7 +87,7 @@ export function FileDrop({ onStart }: { onStart?(): void }) {
         onDragLeave={onDrag}
         onDrop={onDrag}
         className={clsx(
-          'flex min-h-44 min-w-0 flex-col items-center justify-center gap-2 rounded-lg border border-dashed px-4 py-5 text-center transition-colors',
+          'flex min-w-0 flex-col items-center justify-center gap-2 rounded-lg border border-dashed px-4 py-6 text-center transition-colors',
           isOver ? 'border-accent bg-accent-soft' : 'border-edge bg-surface',
         )}
       >
