@@ -5,10 +5,7 @@ import type { Instant } from '../history/time';
 import { type KubeObject, refKey, refOf } from '../rbac/objects';
 import { compareText } from '../wording';
 import { type Dump, type DumpScope, isInScope, scopeOf, timeOfDump, wasStored } from './dump';
-import { withManifests } from './manifest-history';
-
-/** The revisions of each name, oldest first, by `refKey`. */
-export type Histories = Map<string, NewRevision[]>;
+import { type Histories, withManifests } from './manifest-history';
 
 export interface DumpHistory {
   histories: Histories;

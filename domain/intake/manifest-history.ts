@@ -6,7 +6,8 @@ import { type KubeObject, type Role, refKey, refOf } from '../rbac/objects';
 import { compareText } from '../wording';
 import { type Dump, wasStored } from './dump';
 
-type Histories = Map<string, NewRevision[]>;
+/** The revisions of each name, oldest first, by `refKey`. */
+export type Histories = Map<string, NewRevision[]>;
 
 function layOver(histories: Histories, object: KubeObject, at: Instant) {
   const history = getOrAdd(histories, refKey(refOf(object)), () => []);

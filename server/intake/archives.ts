@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { extract } from 'tar-stream';
+import { openPromise } from 'yauzl';
 import type { Bytes } from './byte-streams';
 
 /** A file in an archive. Its name is only ever a label: nothing is unpacked to disk. */
@@ -13,7 +15,7 @@ export interface Entry {
 }
 
 export async function* tarEntries(bytes: Bytes): AsyncIterable<Entry> {
-  const archive = (await import('tar-stream')).extract();
+  const archive = extract();
   const source = Readable.from(bytes, { highWaterMark: 1 });
   source.on('error', (error) => archive.destroy(error)).pipe(archive);
   try {
@@ -41,9 +43,8 @@ export async function* zipEntries(bytes: Bytes, path?: string): AsyncIterable<En
     }
     return;
   }
-  const yauzl = (await import('yauzl')).default;
   // Decoding would refuse the whole archive for one name with "..", which is harmless here.
-  const archive = await yauzl.openPromise(path, { decodeStrings: false });
+  const archive = await openPromise(path, { decodeStrings: false });
   for await (const entry of archive.eachEntry()) {
     const name = entry.fileNameRaw.toString().replaceAll('\\', '/');
     if (name.endsWith('/')) continue;

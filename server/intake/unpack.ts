@@ -1,6 +1,6 @@
 import type { WarningCode } from '@/domain/manifests/documents';
 import { messageOf } from '@/domain/problem';
-import { type Entry, tarEntries, zipEntries } from './archives';
+import type { Entry } from './archives';
 import { type Bytes, gunzip, peek, tap, transcode } from './byte-streams';
 import { INTAKE_LIMITS } from './limits';
 
@@ -74,6 +74,7 @@ export async function unpack(input: InputFile, listener: UnpackListener): Promis
     if (format === 'utf-16le' || format === 'utf-16be')
       return open({ ...inner, bytes: transcode(bytes, format) }, depth + 1);
     if (format === 'tar' || format === 'zip') {
+      const { tarEntries, zipEntries } = await import('./archives');
       if (format === 'zip') packed = file.onDisk?.size ?? packed;
       for await (const entry of format === 'tar' ? tarEntries(bytes) : zipEntries(bytes, file.onDisk?.path)) {
         if (++entries > archiveEntries) throw new LimitError(`it has more than ${archiveEntries} entries`);
