@@ -56,7 +56,13 @@ export function OwnedYaml({ manifest, owners }: { manifest: object; owners: read
               <span className="ml-auto flex flex-col items-end text-muted text-xs/5">
                 {owners.map(({ manager, operation, time }) => (
                   <span key={manager + operation} className="text-right [&_a]:text-accent [&_a]:text-xs">
-                    <ManagerLink manager={manager} /> {operation} {time && <Time at={time} />}
+                    <ManagerLink manager={manager} /> · {operation}
+                    {time && (
+                      <>
+                        {' '}
+                        · <Time at={time} />
+                      </>
+                    )}
                   </span>
                 ))}
               </span>

@@ -20,7 +20,7 @@ export function ClusterPicker() {
     </>
   );
   return (
-    <Popover small label={label} className="min-w-0 max-w-80 shrink!">
+    <Popover small align="start" label={label} className="min-w-0 max-w-80 shrink!">
       {(close) => (
         <div className="max-h-96 overflow-y-auto">
           {clusters.map(({ name, state }) => (

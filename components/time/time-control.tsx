@@ -87,7 +87,7 @@ export function TimeControl() {
     </>
   );
   return (
-    <Popover small label={label}>
+    <Popover small align="start" label={label}>
       {(close) => (
         <TimeForm
           at={at}

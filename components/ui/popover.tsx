@@ -7,11 +7,13 @@ import { Button } from './button';
 interface Props extends Omit<ComponentProps<typeof Button>, 'children'> {
   /** The content of the button that opens it. */
   label: ReactNode;
+  /** Which edge of the button it lines up with. */
+  align?: 'start' | 'end';
   children(close: () => void): ReactNode;
 }
 
 /** The browser's own popover, which brings dismissal, focus order and placement with it. */
-export function Popover({ label, children, ...button }: Props) {
+export function Popover({ label, align = 'end', children, ...button }: Props) {
   const id = useId();
   const [isOpen, setOpen] = useState(false);
   return (
@@ -23,7 +25,10 @@ export function Popover({ label, children, ...button }: Props) {
         id={id}
         popover="auto"
         onBeforeToggle={({ newState }) => setOpen(newState === 'open')}
-        className="card m-auto w-72 max-w-[calc(100vw-1rem)] p-1 text-ink shadow-float [position-area:bottom_span-left] [position-try-fallbacks:flip-inline,bottom_span-all,flip-block] supports-[position-area:bottom]:mx-0 supports-[position-area:bottom]:my-1"
+        className={clsx(
+          'card m-auto w-72 max-w-[calc(100vw-1rem)] p-1 text-ink shadow-float border-edge [position-try-fallbacks:flip-inline,bottom_span-all,flip-block] supports-[position-area:bottom]:mx-0 supports-[position-area:bottom]:my-1',
+          align === 'end' ? '[position-area:bottom_span-left]' : '[position-area:bottom_span-right]',
+        )}
       >
         {isOpen && children(() => document.getElementById(id)?.hidePopover())}
       </div>

@@ -51,7 +51,7 @@ test('an object’s page follows a name through delete and re-creation', async (
   await expect(revisions.nth(2)).toHaveAttribute('aria-current', 'true');
   await page.getByRole('button', { name: 'YAML and owners' }).click();
   await expect(page.locator('[data-index]', { hasText: 'subjects:' })).toContainText(
-    /kubectl-edit Update \d{4}-.* UTC/,
+    /kubectl-edit · Update · \d{4}-.* UTC/,
   );
   await expect(page.locator('[data-index]', { hasText: 'roleRef:' })).toContainText('helm');
   await expectAccessible(page);
