@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { clusterState } from '@/domain/history/cluster-record';
 import { Problem } from '@/domain/problem';
 import { watchParameters } from '@/domain/questions/changes';
@@ -10,7 +9,7 @@ import { openChangeStream } from '@/server/answers/change-stream';
 import { contextsOf } from '@/server/runtime/contexts';
 import { log } from '@/server/runtime/log';
 import { Runtime } from '@/server/runtime/runtime';
-import { isPostgres } from '@/server/store/location';
+import { requireDatabase } from '@/server/store/location';
 import { IN_MEMORY } from '@/server/store/sqlite';
 import type { Answerer, AskingSettings } from './answerer';
 
@@ -20,9 +19,7 @@ export async function localAnswerer(settings: AskingSettings): Promise<Answerer>
   const namesCluster = settings.kubeconfig || settings.context;
   const contactsCluster = usesCluster !== 'never' && (namesCluster || !(settings.db || settings.from));
   const needsContact = usesCluster !== 'if-reachable' && (usesCluster !== 'if-reachable-or-named' || namesCluster);
-  if (settings.db && !contactsCluster && !settings.from && !isPostgres(settings.db) && !existsSync(settings.db)) {
-    throw new Problem(400, 'No database', `There is no database at ${settings.db}. Check the path given to --db.`);
-  }
+  if (settings.db && !contactsCluster && !settings.from) requireDatabase(settings.db);
   // An answer carries its own notes; only a watch has to be told of trouble as it happens.
   let isWatching = false;
   const warn = (line: string) => isWatching && log.warn(line);
@@ -43,7 +40,7 @@ export async function localAnswerer(settings: AskingSettings): Promise<Answerer>
     needsContact &&
     !settings.db &&
     records.length > 0 &&
-    records.every((record) => clusterState(record, Date.now()) === 'unreachable')
+    records.every((record) => clusterState(record, runtime.tail.store.now()) === 'unreachable')
   ) {
     await runtime.stop();
     const watches = Object.values(records[0]?.watches ?? {});

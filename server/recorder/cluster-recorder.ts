@@ -1,13 +1,14 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
-import { messageOf } from '@/domain/problem';
+import { messageOf, Problem } from '@/domain/problem';
 import { ALL_KINDS } from '@/domain/rbac/kinds';
 import type { KubeClient } from '@/server/kube/client';
 import { discover } from '@/server/kube/discovery';
 import { ApiError, Silence } from '@/server/kube/errors';
 import { saveDiscovery } from '@/server/store/clusters';
-import { acquireLease, type Lease, LeaseLost, renewLease } from '@/server/store/leases';
+import { acquireLease, isHeld, type Lease, LeaseLost, renewLease } from '@/server/store/leases';
 import type { Tail } from '@/server/store/tail';
+import { HoldUps } from './hold-ups';
 import { KindRecorder } from './kind-recorder';
 import { isDeadOrSelf, THIS_PROCESS } from './lease-holder';
 import { increasingClock, type Session } from './session';
@@ -17,9 +18,14 @@ export const LEASE_MS = 15_000;
 const HEARTBEAT_MS = 3000;
 /** /version is answered from memory, so this much silence is a stall rather than load. */
 const STALL_MS = 8000;
+/** An answer vouches for the watches only once the events that were then on their way have been stored. */
+const IN_FLIGHT_MS = 1000;
 const DISCOVERY_EVERY_MS = 30_000;
 const REPEAT_PROBLEM_AFTER_MS = 10 * 60_000;
 const SUSPENDED = 'Recording was held up, as when the machine sleeps. Catching up now.';
+
+const cannotWrite = (error: unknown) =>
+  `Cannot write to the database: ${messageOf(error)}. Check its disk space and connection.`;
 
 async function repeat(everyMs: () => number, until: AbortSignal, work: () => Promise<void>): Promise<void> {
   while (!until.aborted) {
@@ -34,6 +40,7 @@ export class ClusterRecorder {
   hasTriedDiscovery = false;
   readonly #stopped = new AbortController();
   readonly #reportedAt = new Map<string, number>();
+  #wasDeposed = false;
   #running: Promise<void> | undefined;
 
   constructor(
@@ -44,7 +51,9 @@ export class ClusterRecorder {
 
   /** Resolves when the cluster is in the store, before it has been contacted. */
   async start(): Promise<void> {
-    let lease = await this.#acquire();
+    let lease = await this.#acquire().catch((error) => {
+      throw new Problem(500, 'Database unusable', cannotWrite(error));
+    });
     this.#running = repeat(
       () => HEARTBEAT_MS / 3,
       this.#stopped.signal,
@@ -54,11 +63,8 @@ export class ClusterRecorder {
           if (lease) await this.#record(lease);
           else this.hasTriedDiscovery = true;
         } catch (error) {
-          this.#report(
-            error instanceof LeaseLost
-              ? error.message
-              : `Cannot write to the database: ${messageOf(error)}. Check its disk space and connection; Rolecall keeps trying.`,
-          );
+          this.#wasDeposed ||= error instanceof LeaseLost && error.message !== SUSPENDED;
+          this.#report(error instanceof LeaseLost ? error.message : `${cannotWrite(error)} Rolecall keeps trying.`);
         }
         lease = undefined;
       },
@@ -71,10 +77,17 @@ export class ClusterRecorder {
   }
 
   async #acquire(): Promise<Lease | undefined> {
+    const { store } = this.tail;
     const { name: cluster, server } = this.client;
-    const now = Date.now();
-    const claim = { cluster, server, holder: THIS_PROCESS, now, until: now + LEASE_MS, isDead: isDeadOrSelf };
-    return this.tail.store.write((write) => acquireLease(write, claim));
+    // Two containers with one host name each take the other for dead. The one that was deposed does not guess back.
+    const isDead = (holder: string) => (this.#wasDeposed ? holder === THIS_PROCESS : isDeadOrSelf(holder));
+    const claim = () => {
+      const now = store.now();
+      return { cluster, server, holder: THIS_PROCESS, now, until: now + LEASE_MS, isDead };
+    };
+    // A standby asks every second, and should not take the log's lock to do so.
+    if (await isHeld(store, claim())) return undefined;
+    return store.write((write) => acquireLease(write, claim()));
   }
 
   /** Eight watches meet the same failure on every retry; the user needs to read it once. */
@@ -92,19 +105,21 @@ export class ClusterRecorder {
     this.#stopped.signal.addEventListener('abort', stop);
     if (this.#stopped.signal.aborted) stop();
     let storeFailure: unknown;
-    let renewedAt = Date.now();
+    const clock = tail.store.now;
+    let renewedAt = clock();
     const session: Session = {
       client,
       tail,
       ended: end.signal,
-      now: increasingClock(0),
+      now: increasingClock(clock),
+      holdUps: new HoldUps(clock, end.signal),
       reportProblem: (problem) => this.#report(problem),
       write: (work) =>
         tail.store
           .write(async (write) => {
             // After a sleep, waiting events would be dated now and the open watches would vouch for the whole night.
-            if (Date.now() - renewedAt > LEASE_MS) throw new LeaseLost(SUSPENDED);
-            renewedAt = Date.now();
+            if (clock() - renewedAt > LEASE_MS) throw new LeaseLost(SUSPENDED);
+            renewedAt = clock();
             await renewLease(write, lease, renewedAt + LEASE_MS);
             await work(write);
           })
@@ -126,19 +141,20 @@ export class ClusterRecorder {
         .catch(() => {});
     };
     const pulse = async () => {
-      const askedAt = Date.now();
+      const askedAt = clock();
       const failure = await client.json({ path: '/version', idleMs: STALL_MS, signal: end.signal }).then(
         () => {},
         (error) => error,
       );
       if (failure instanceof Silence) for (const kind of kinds) kind.interrupt(failure);
-      else if (!failure || failure instanceof ApiError) answeredAt = askedAt;
+      await setTimeout(IN_FLIGHT_MS, undefined, { signal: end.signal }).catch(() => {});
+      if (!end.signal.aborted && (!failure || failure instanceof ApiError)) answeredAt = askedAt;
     };
 
     await Promise.all([
       ...kinds.map((kind) => kind.run()),
       this.#keepDiscovery(session),
-      repeat(() => HEARTBEAT_MS, end.signal, pulse),
+      repeat(() => HEARTBEAT_MS - IN_FLIGHT_MS, end.signal, pulse),
       repeat(() => HEARTBEAT_MS, end.signal, heartbeat),
     ]);
     this.#stopped.signal.removeEventListener('abort', stop);

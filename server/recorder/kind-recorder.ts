@@ -9,7 +9,7 @@ import { currentVersion, isLaterVersion, isServed, type KindList, listKind, watc
 import { appendRevisions } from '@/server/store/append';
 import type { Write } from '@/server/store/store';
 import { saveCheckpoint, saveCoverage, saveWatchState } from '@/server/store/watches';
-import { KnownObjects, withReplayWindows } from './known-objects';
+import { KnownObjects } from './known-objects';
 import type { Session } from './session';
 
 /** Bounds how long a half-open connection or a restored etcd goes unnoticed. */
@@ -77,9 +77,10 @@ export class KindRecorder {
   async #sync(): Promise<void> {
     const { client, tail, now } = this.session;
     const { signal } = this.#attempt;
+    const askedAt = tail.store.now();
     const served = !OPENSHIFT_KINDS.includes(this.kind) || (await isServed(client, this.kind, signal));
     const list = served ? await listKind(client, this.kind, signal) : undefined;
-    const listedAt = Date.now();
+    const listedAt = tail.store.now();
 
     await tail.reload();
     const stored = tail.recordOf(client.name)?.watches[this.kind];
@@ -90,7 +91,9 @@ export class KindRecorder {
     const isUnbroken = last && (replayed || (!checkpoint && revisions.length === 0));
     // Inferred revisions are dated as they are found, and the past is only certain from the last of them.
     const resumedAt = last ? now() : listedAt;
-    const covered = isUnbroken ? { since: last.since, until: listedAt } : { since: resumedAt, until: resumedAt };
+    const covered = isUnbroken
+      ? { since: last.since, until: Math.max(last.until, askedAt) }
+      : { since: resumedAt, until: resumedAt };
 
     for (const chunk of chunks(revisions, REVISIONS_PER_WRITE)) {
       await this.#store(chunk, replayed ? chunk.at(-1)?.object.metadata.resourceVersion : checkpoint);
@@ -134,12 +137,12 @@ export class KindRecorder {
       if (hasStatus(error, 410)) return undefined;
       throw error;
     }
-    return known.matches(list.objects) ? withReplayWindows(revisions, breakStart) : undefined;
+    return known.matches(list.objects) ? known.withWindows(revisions, breakStart) : undefined;
   }
 
   /** Returns when it is time to compare with a full list again. */
   async #follow(listVersion: string): Promise<void> {
-    const { client, now } = this.session;
+    const { client, now, holdUps } = this.session;
     const { signal } = this.#attempt;
     const verifyAt = Date.now() + VERIFY_EVERY_MS;
     let from = listVersion;
@@ -147,15 +150,20 @@ export class KindRecorder {
       for await (const events of await watchKind(client, this.kind, from, WATCH_SECONDS, signal)) {
         const version = events.at(-1)?.object.metadata.resourceVersion;
         if (!version) continue;
-        await this.#store(this.#known().observe(events, now), version);
+        const known = this.#known();
+        const revisions = known.observe(events, now);
+        const backlogSince = holdUps.backlogSince();
+        const arrivedAt = now();
+        await this.#store(backlogSince ? known.withWindows(revisions, backlogSince) : revisions, version);
+        holdUps.waitedSince(arrivedAt);
         from = version;
-        this.#heardAt = Date.now();
+        this.#heardAt = Math.max(this.#heardAt, backlogSince ?? arrivedAt);
       }
       this.#backoff = BACKOFF_MS.first;
       if (isLaterVersion(from, await currentVersion(client, this.kind, signal))) {
         throw new ApiError(410, 'resource versions went backwards, as after an etcd restore');
       }
-      this.#heardAt = Date.now();
+      this.#heardAt = now();
     } while (Date.now() < verifyAt);
   }
 

@@ -53,6 +53,15 @@ export class KnownObjects {
     );
   }
 
+  /** For events that were observed late. None is dated before a stored revision of its name, which would outrank it. */
+  withWindows(late: readonly NewRevision[], breakStart: Instant): NewRevision[] {
+    const floor = late.reduce((latest, { object }) => Math.max(latest, this.heads.get(keyOf(object))?.at ?? 0), 0);
+    return withReplayWindows(late, breakStart).map((revision, index) => ({
+      ...revision,
+      at: Math.max(revision.at, floor + (index + 1) * TICK),
+    }));
+  }
+
   /** Whole objects are compared, because after an etcd restore a resourceVersion can recur with other content. */
   matches(listed: readonly KubeObject[]): boolean {
     const isKnown = (object: KubeObject) => isDeepStrictEqual(stateAfter(this.#latest(keyOf(object))), object);
@@ -71,12 +80,13 @@ export class KnownObjects {
     const deletions = this.#existing()
       .filter(isGone)
       .map((object) => inferred('deleted', object));
+    const foundAt = now() - 1;
     const others = listed.flatMap((object) => {
       const before = stateAfter(this.#latest(keyOf(object)));
       if (isDeepStrictEqual(before, object)) return [];
       const type = before ? 'updated' : 'created';
       if (gapStart !== undefined) return inferred(type, object);
-      const at = Math.min(lastKnownWrite(object) ?? Infinity, Date.now() - 1);
+      const at = Math.min(lastKnownWrite(object) ?? Infinity, foundAt);
       return this.#add({ type, object, source: 'listed', baseline: true, at });
     });
     return [...deletions, ...others];
@@ -87,7 +97,7 @@ export class KnownObjects {
  * Replayed events happened at some time during the break. A writer's managedFields time, which counts whole seconds,
  * narrows that window, and so does the order of the events.
  */
-export function withReplayWindows(replayed: readonly NewRevision[], breakStart: Instant): NewRevision[] {
+function withReplayWindows(replayed: readonly NewRevision[], breakStart: Instant): NewRevision[] {
   let earliest = breakStart;
   const windows = replayed.map((revision) => {
     const second = managerWrites(revision.object).findLast(({ manager }) => manager === revision.manager)?.at;

@@ -2,6 +2,7 @@ import type { Instant } from '@/domain/history/time';
 import type { KubeClient } from '@/server/kube/client';
 import type { Write } from '@/server/store/store';
 import type { Tail } from '@/server/store/tail';
+import type { HoldUps } from './hold-ups';
 
 /** What the watches of one cluster share while this process holds its lease. */
 export interface Session {
@@ -13,16 +14,17 @@ export interface Session {
   write(work: (write: Write) => Promise<void>): Promise<void>;
   /** Never repeats and never goes back, so revisions keep the order in which they arrived. */
   now(): Instant;
+  holdUps: HoldUps;
   reportProblem(problem: string): void;
 }
 
 /** The smallest step between two revisions, in milliseconds. */
 export const TICK = 0.001;
 
-export function increasingClock(start: Instant): () => Instant {
-  let last = start;
+export function increasingClock(clock: () => Instant): () => Instant {
+  let last = 0;
   return () => {
-    last = Math.max(Date.now(), last + TICK);
+    last = Math.max(clock(), last + TICK);
     return last;
   };
 }

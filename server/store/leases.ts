@@ -1,7 +1,7 @@
 import type { Instant } from '@/domain/history/time';
 import { ALL_KINDS } from '@/domain/rbac/kinds';
 import { ensureCluster } from './clusters';
-import type { Write } from './store';
+import type { Reader, Write } from './store';
 
 /** The right to record one cluster. The epoch fences a holder that stalled and woke after being replaced. */
 export interface Lease {
@@ -21,24 +21,25 @@ interface Claim {
   isDead(holder: string): boolean;
 }
 
+/** Whether a living holder stands in the way of a claim. */
+export async function isHeld({ db }: Reader, { cluster, now, isDead }: Claim): Promise<boolean> {
+  const held = await db.selectFrom('clusters').selectAll().where('name', '=', cluster).executeTakeFirst();
+  return !!held?.lease_holder && held.lease_until > now && !isDead(held.lease_holder);
+}
+
 export async function acquireLease(write: Write, claim: Claim): Promise<Lease | undefined> {
   const { db, log } = write;
   const { cluster } = claim;
   await ensureCluster(write, cluster);
-  const held = await db.selectFrom('clusters').selectAll().where('name', '=', cluster).executeTakeFirstOrThrow();
-  if (held.lease_holder && held.lease_until > claim.now && !claim.isDead(held.lease_holder)) return undefined;
-  const epoch = held.lease_epoch + 1;
-  await db
+  if (await isHeld(write, claim)) return undefined;
+  const { lease_epoch: epoch } = await db
     .updateTable('clusters')
-    .set({
-      server: claim.server,
-      lease_holder: claim.holder,
-      lease_epoch: epoch,
-      lease_until: claim.until,
-      kept_until: null,
-    })
+    .set((eb) => ({ lease_epoch: eb('lease_epoch', '+', 1) }))
+    // Recording carries on from the end of an exported window, after a gap.
+    .set({ server: claim.server, lease_holder: claim.holder, lease_until: claim.until, kept_until: null })
     .where('name', '=', cluster)
-    .execute();
+    .returning('lease_epoch')
+    .executeTakeFirstOrThrow();
   await db
     .insertInto('watches')
     .values(ALL_KINDS.map((kind) => ({ cluster, kind, state: 'syncing' as const })))

@@ -1,0 +1,30 @@
+import { afterEach, beforeEach, expect, it, vi } from 'vitest';
+import { HoldUps } from './hold-ups';
+
+beforeEach(() => vi.useFakeTimers({ now: 100_000 }));
+afterEach(() => vi.useRealTimers());
+
+const start = () => new HoldUps(Date.now, new AbortController().signal);
+
+it('finds no backlog in a process that was merely idle', () => {
+  const holdUps = start();
+  vi.advanceTimersByTime(60_000);
+  expect(holdUps.backlogSince()).toBeUndefined();
+});
+
+it('dates a backlog from the freeze, even if an event is read before the timer fires, and then forgets it', () => {
+  const holdUps = start();
+  vi.setSystemTime(108_000);
+  expect(holdUps.backlogSince()).toBe(100_000);
+  vi.advanceTimersByTime(2000);
+  expect(holdUps.backlogSince()).toBeUndefined();
+});
+
+it('joins one wait for the database to the next', () => {
+  const holdUps = start();
+  for (const since of [100_000, 104_000]) {
+    vi.advanceTimersByTime(4000);
+    holdUps.waitedSince(since);
+  }
+  expect(holdUps.backlogSince()).toBe(100_000);
+});
