@@ -62,6 +62,18 @@ auditWebhook:
   # A Secret whose key `token` the API server must send. Empty: the webhook is off.
   tokenSecret: ""
 
+# How long history is kept: a duration such as 90d, or "forever".
+retention: 90d
+
+# More than one needs PostgreSQL.
+replicas: 1
+
+postgres:
+  # A Secret that holds the database's postgres:// URL. Empty: SQLite, on the volume below.
+  secret: ""
+  key: url
+
+# For SQLite.
 persistence:
   # Without a volume, history ends with the pod.
   enabled: true

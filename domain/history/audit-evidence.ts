@@ -13,13 +13,14 @@ const silencesOf = ({ intervals }: AuditWindow): Interval[] =>
 export function auditLimitsDuring(log: AuditWindow, window: Partial<Interval>, now?: Instant): Limit[] {
   const { since = log.since, until = Math.max(now ?? log.until, since) } = window;
   const cut = keptLimits(log.kept, window);
-  if (cut.length > 0) return cut;
+  if (cut.some(({ state }) => state)) return cut;
   if (until < log.since || since > log.until + (now === undefined ? 0 : LONGEST_SILENCE)) {
     return [{ note: 'The audit log does not reach this window.', state: 'not-recorded' }];
   }
   const silences = silencesOf(log).filter((silence) => overlaps(silence, { since, until }));
   const latest = silences.at(-1);
   return [
+    ...cut.map(({ note }) => note),
     since < log.since - LONGEST_SILENCE && `The audit log begins at ${formatInstant(log.since)}.`,
     latest &&
       `The audit log is silent or missing from ${formatInstant(latest.since)} to ${formatInstant(latest.until)}${silences.length > 1 ? `, and at ${count(silences.length - 1, 'earlier time')}` : ''}.`,

@@ -15,6 +15,7 @@ import {
 } from './cluster-record';
 import { contains, type Gap, type Interval, overlaps } from './coverage';
 import { coversAll, fileChangeLimits, filesSince, logOnlyLimits, rebuiltLimits } from './file-evidence';
+import { intersect, keptLimits } from './kept-window';
 import { formatInstant, type Instant } from './time';
 
 /** Something that an answer must disclose. */
@@ -122,8 +123,9 @@ function pastLimits(record: ClusterRecord, kinds: readonly Kind[], at: Instant, 
 
 const caveatsOf = (record: ClusterRecord) => record.caveats.map((note): Limit => ({ note }));
 
-/** False for a time before the record begins, of which Rolecall says nothing rather than guess. */
-export const isRecordedAt = (record: ClusterRecord, at: Instant) => filesSince(record) <= at;
+/** False for a time outside the record, of which Rolecall says nothing rather than guess. */
+export const isRecordedAt = (record: ClusterRecord, at: Instant) =>
+  filesSince(record) <= at && keptLimits(record.kept, { since: at, until: at }).length === 0;
 
 /** Whether the state at that time, or now, is worked out from files. */
 export const isRebuiltAt = (record: ClusterRecord, at: Instant | undefined) =>
@@ -141,6 +143,8 @@ export function limitsAt(
   const limits = [...viewerLimits(sight, kinds, basis.namespace, at ?? now), ...caveatsOf(record)];
   limits.push(...logOnlyLimits(record, kinds));
   if (at === undefined) return wasWatched(record) ? [...presentLimits(record, kinds, now), ...limits] : limits;
+  const [outside] = keptLimits(record.kept, { since: at, until: at });
+  if (outside) return [{ ...outside, unknownKinds: kinds }];
   if (!isRebuiltAt(record, at)) return [...pastLimits(record, kinds, at, now), ...limits];
   if (isRecordedAt(record, at)) {
     // Files add nothing to a watched cluster about a kind that the watch cannot read.
@@ -164,11 +168,15 @@ export function limitsDuring(
   record: ClusterRecord,
   sight: Sight,
   basis: Basis,
-  window: Partial<Interval>,
+  whole: Partial<Interval>,
   now: Instant,
 ): Limit[] {
+  const outside = keptLimits(record.kept, whole);
+  if (outside.some(({ state }) => state)) return outside;
+  const window = intersect(whole, record.kept);
   const kinds = kindsInPlay(record, basis);
   const limits = [
+    ...outside,
     ...viewerLimits(sight, kinds, basis.namespace, window.since ?? watchedSince(record) ?? now),
     ...caveatsOf(record),
   ];

@@ -3,6 +3,7 @@ import { type ClusterRecord, clusterState, gapsOf } from '@/domain/history/clust
 import type { Gap, Interval } from '@/domain/history/coverage';
 import { reachOf, type Transition } from '@/domain/history/effect';
 import { type Basis, isRebuiltAt, isRecordedAt, type Limit, limitsAt, limitsDuring } from '@/domain/history/evidence';
+import { keptLimits } from '@/domain/history/kept-window';
 import { type Revision, stateAfter } from '@/domain/history/revision';
 import { endOfMillisecond, formatInstant, type Instant } from '@/domain/history/time';
 import { badParameter } from '@/domain/problem';
@@ -42,7 +43,7 @@ export class ClusterView {
   readonly name: string;
   readonly history: HistoryView;
   readonly audit: AuditView;
-  readonly now: Instant = Date.now();
+  readonly now: Instant;
   readonly #present: Present;
 
   constructor(
@@ -52,7 +53,8 @@ export class ClusterView {
     private readonly client: KubeClient | undefined,
   ) {
     this.name = record.name;
-    this.history = new HistoryView(tail.store, record.name, sight);
+    this.now = tail.store.now();
+    this.history = new HistoryView(tail.store, record.name, sight, record.kept);
     this.audit = new AuditView(tail.store, record, sight);
     this.#present = tail.presentOf(record.name);
   }
@@ -76,8 +78,12 @@ export class ClusterView {
     if (asked !== undefined && asked > this.now + CLOCK_SKEW_MS) {
       throw badParameter('at', `${formatInstant(asked)} is in the future. Check its date and time zone.`);
     }
-    const at = asked === undefined || asked >= this.now ? undefined : endOfMillisecond(asked);
+    // The export of a window has no present, so without a time it answers for its end.
+    const { kept } = this.record;
+    const isNow = asked === undefined || asked >= this.now;
+    const at = isNow ? kept?.until : endOfMillisecond(asked);
     const limits = limitsAt(this.record, this.sight, { kinds, namespace }, at, this.now);
+    if (isNow) limits.unshift(...keptLimits(kept, {}));
     const namespaces = namespace === ANY_NAMESPACE ? undefined : namespace ? [namespace] : [];
     if (isRebuiltAt(this.record, at) && (at === undefined || isRecordedAt(this.record, at))) {
       limits.push(...(await this.audit.doubtsAt(at, kinds, namespaces)));

@@ -1,3 +1,4 @@
+import { intersect, type KeptWindow } from '@/domain/history/kept-window';
 import type { Revision } from '@/domain/history/revision';
 import type { Instant } from '@/domain/history/time';
 import type { Kind } from '@/domain/rbac/kinds';
@@ -14,10 +15,16 @@ export class HistoryView {
     private readonly reader: Reader,
     private readonly cluster: string,
     private readonly sight: Sight,
+    private readonly kept?: KeptWindow,
   ) {}
 
   #within(filter: HistoryFilter): RevisionFilter {
-    return { ...filter, cluster: this.cluster, sight: this.sight };
+    return {
+      ...filter,
+      ...(filter.changesOnly && intersect(filter, this.kept)),
+      cluster: this.cluster,
+      sight: this.sight,
+    };
   }
 
   /** Newest first. */

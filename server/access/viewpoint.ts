@@ -2,6 +2,7 @@ import type { ClusterRecord } from '@/domain/history/cluster-record';
 import { badParameter, messageOf, Problem } from '@/domain/problem';
 import { anyOf } from '@/domain/wording';
 import type { KubeClient } from '@/server/kube/client';
+import { databaseProblem } from '@/server/store/failures';
 import type { Tail } from '@/server/store/tail';
 import { ClusterView } from './cluster-view';
 import type { Viewer } from './viewer';
@@ -16,6 +17,15 @@ export interface Sources {
 export const NO_CLUSTER =
   'No cluster is recorded, and no kubeconfig with a current context was found. Log in with kubectl or oc, pass --kubeconfig FILE, or read files with --from PATH.';
 
+/** What is in memory may be out of date while the store cannot be read, so nothing is answered from it. */
+export function requireReadable({ failure }: Tail): void {
+  if (!failure) return;
+  throw (
+    databaseProblem(failure) ??
+    new Problem(503, 'Database unavailable', `Cannot read the database: ${messageOf(failure)}.`)
+  );
+}
+
 /** The record as one viewer may see it. This is all that an answer is given. */
 export class Viewpoint {
   private constructor(
@@ -26,9 +36,7 @@ export class Viewpoint {
   /** Sees everything that was stored before the call, by this process or another. */
   static async of(viewer: Viewer, sources: Sources): Promise<Viewpoint> {
     await sources.tail.catchUp();
-    if (sources.tail.failure) {
-      throw new Problem(503, 'Database unavailable', `Cannot read the database: ${messageOf(sources.tail.failure)}.`);
-    }
+    requireReadable(sources.tail);
     return new Viewpoint(viewer, sources);
   }
 

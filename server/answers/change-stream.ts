@@ -10,7 +10,7 @@ import type { watchParameters } from '@/domain/questions/changes';
 import { ACCESS_KINDS } from '@/domain/rbac/kinds';
 import type { ClusterView } from '@/server/access/cluster-view';
 import type { Viewer } from '@/server/access/viewer';
-import { type Sources, Viewpoint } from '@/server/access/viewpoint';
+import { requireReadable, type Sources, Viewpoint } from '@/server/access/viewpoint';
 import type { Tail } from '@/server/store/tail';
 import { changeItems, changeWithoutActor } from './change-items';
 import { extentOf, followRights, followVisibleSeq, requireAnyRight } from './stream-rights';
@@ -54,6 +54,17 @@ const isWanted = ({ ref }: Revision, { kind = [...ACCESS_KINDS], namespace }: Pa
 const isNews = (view: ClusterView, revision: Revision) =>
   ['watched', 'listed'].includes(revision.source) || view.isLatest(revision);
 
+/** A stream never skips changes in silence, whether it resumes too late or retention overtakes it. */
+function requireCursor(cursor: number, { position }: Tail, views: readonly ClusterView[]): void {
+  const pruned = Math.max(0, ...views.map(({ record }) => record.prunedSeq ?? 0));
+  if (cursor >= pruned && cursor <= position.seq) return;
+  const [title, cause] =
+    cursor < pruned
+      ? ['Cursor too old', `Retention has removed the changes up to seq ${pruned}, some of them after ${cursor}`]
+      : ['Cursor unknown', `This record ends at seq ${position.seq}, before ${cursor}`];
+  throw new Problem(410, title, `${cause}. Start again without a cursor.`);
+}
+
 /**
  * Changes in the order of storing. Nothing is queued for a client: each reads the log at its own pace. Views are
  * taken afresh for every batch, so the stream follows the viewer's rights.
@@ -65,13 +76,7 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
   const firstViews = await currentViews();
   if (!parameters.signals) requireAnyRight(firstViews, parameters);
   let cursor = parameters.after ?? tail.position.seq;
-  if (cursor > tail.position.seq) {
-    throw new Problem(
-      410,
-      'Cursor unknown',
-      `This record ends at seq ${tail.position.seq}, before ${cursor}. Start again without a cursor.`,
-    );
-  }
+  requireCursor(cursor, tail, firstViews);
 
   async function* initialState(): AsyncGenerator<StreamEvent> {
     for (const view of await currentViews()) {
@@ -91,8 +96,10 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
     let sentAt = Date.now();
     while (!ended.aborted) {
       if (cursor >= tail.position.seq) await advanced(tail, ended);
+      requireReadable(tail);
       const { revisions, upTo } = await tail.readAfter(cursor);
       const views = new Map((await currentViews()).map((view) => [view.name, view]));
+      requireCursor(cursor, tail, [...views.values()]);
       const wanted = revisions.filter((revision) => {
         const view = views.get(revision.cluster);
         return view?.sees(revision.ref, revision.at) && isWanted(revision, parameters) && isNews(view, revision);
@@ -131,6 +138,7 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
     yield { event: 'heartbeat' };
     while (!ended.aborted) {
       if (isDeepStrictEqual(position, tail.position)) await advanced(tail, ended, sentAt + HEARTBEAT_MS - Date.now());
+      requireReadable(tail);
       position = tail.position;
       const state = await stateOf(await currentViews());
       if (state !== told || Date.now() - sentAt >= HEARTBEAT_MS - 100) {

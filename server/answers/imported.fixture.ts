@@ -22,7 +22,11 @@ export async function importedInto(store: Store, ...imports) {
     }
     await settleImport(store, 'files', await reader.finish());
   }
-  const tail = await Tail.start(store);
+  return askerOf(await Tail.start(store));
+}
+
+/** A way to ask questions of a record. The tail is stopped when the test ends. */
+export function askerOf(tail: Tail) {
   onTestFinished(() => tail.stop());
 
   return async (name: string, query = {}, sight = FULL_SIGHT) => {

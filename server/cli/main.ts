@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { Problem } from '@/domain/problem';
 import { QUESTIONS } from '@/domain/questions/catalog';
 import { version } from '@/package.json';
+import { databaseProblem } from '@/server/store/failures';
 import { demoCommand } from './demo-command';
 import { exportCommand } from './export-command';
 import { importCommand } from './import-command';
@@ -37,7 +38,8 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof Problem) console.error(`rolecall: ${printable(error.message)}`);
+  const problem = error instanceof Problem ? error : databaseProblem(error);
+  if (problem) console.error(`rolecall: ${printable(problem.message)}`);
   else if (!(error instanceof CommanderError)) console.error('rolecall: internal error:', error);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : ERROR_STATUS;
 }

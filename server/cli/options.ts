@@ -17,7 +17,8 @@ export function repeatableSetting(flags: string, description: string): Option {
   });
 }
 
-export const databaseSetting = () => setting('--db <file>', 'the database that holds the record');
+export const databaseSetting = () =>
+  setting('--db <file|url>', 'the database that holds the record: a SQLite file, or a postgres:// URL');
 
 export const addSourceOptions = (command: Command) =>
   command

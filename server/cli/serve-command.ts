@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
+import { parseDuration } from '@/domain/history/time';
 import type { ServeSettings } from '@/server/runtime/settings';
 import { addExamples, addSourceOptions, repeatableSetting, setting } from './options';
 import { addSharingOptions } from './sharing-options';
@@ -7,6 +8,13 @@ import { stopSignal } from './stop-signal';
 function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('Use a number from 0 to 65535.');
   return Number(text);
+}
+
+function parseRetention(text: string): number {
+  const retention = text === 'forever' ? Infinity : parseDuration(text);
+  if (!retention)
+    throw new InvalidArgumentError('Use a duration such as 90d, 12w or 36h (m is minutes), or "forever".');
+  return retention;
 }
 
 export const addListeningOptions = (command: Command) =>
@@ -24,6 +32,11 @@ export function serveCommand(): Command {
     )
     .addOption(
       setting('--audit-token-file <file>', 'turn on the audit webhook, for callers with the token in this file'),
+    )
+    .addOption(
+      setting('--retention <duration>', 'how long to keep the history of recorded clusters, or "forever"')
+        .default(parseRetention('90d'), '90d')
+        .argParser(parseRetention),
     )
     .allowExcessArguments()
     .action(async (settings: ServeSettings) => {

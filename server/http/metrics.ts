@@ -67,7 +67,7 @@ export class Metrics {
         loops: await this.#loops.fetch(record.name).catch((error) => void logFault(error)),
       }));
     const metrics = mayKnowNames ? this.#named : this.#nameless;
-    metrics.update(await Promise.all(clusters), Date.now());
+    metrics.update(await Promise.all(clusters), tail.store.now());
     const text = await Registry.merge([metrics.registry, this.#process]).metrics();
     return c.body(text, 200, { 'Content-Type': this.#process.contentType });
   }

@@ -1,4 +1,5 @@
 import { Problem } from '@/domain/problem';
+import { databaseProblem } from '@/server/store/failures';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 
@@ -16,5 +17,7 @@ export const problemResponse = (problem: Problem) =>
 export function asProblem(error: unknown, logFault: (error: unknown) => void): Problem {
   if (error instanceof Problem) return error;
   logFault(error);
-  return new Problem(500, 'Internal error', 'Rolecall failed to answer. Its log has the cause.');
+  return (
+    databaseProblem(error) ?? new Problem(500, 'Internal error', 'Rolecall failed to answer. Its log has the cause.')
+  );
 }

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { clusterState } from '@/domain/history/cluster-record';
-import type { Sources } from '@/server/access/viewpoint';
+import { requireReadable, type Sources } from '@/server/access/viewpoint';
 import { KubeClient } from '@/server/kube/client';
 import type { KubeContext } from '@/server/kube/kubeconfig';
 import { ClusterRecorder } from '@/server/recorder/cluster-recorder';
@@ -37,13 +37,16 @@ export class Runtime implements Sources {
     this.#wasReady ||=
       this.recorders.every((recorder) => recorder.hasTriedDiscovery) &&
       this.tail.records.every(
-        (record) => !this.clients.has(record.name) || clusterState(record, Date.now()) !== 'syncing',
+        (record) => !this.clients.has(record.name) || clusterState(record, this.tail.store.now()) !== 'syncing',
       );
     return this.#wasReady && !this.tail.failure;
   }
 
   async ready(): Promise<void> {
-    while (!this.isReady()) await setTimeout(READY_POLL_MS);
+    while (!this.isReady()) {
+      requireReadable(this.tail);
+      await setTimeout(READY_POLL_MS);
+    }
   }
 
   async stop(): Promise<void> {

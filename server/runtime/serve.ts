@@ -9,6 +9,7 @@ import { contextsOf } from './contexts';
 import { readAuditTokens, startFeeds } from './feeds';
 import { log, logAsJson } from './log';
 import { pageListener } from './pages';
+import { keepRetention } from './retention';
 import { Runtime } from './runtime';
 import { defaultDatabase, type ServeSettings } from './settings';
 import { checkSharing, signInsOf } from './sharing';
@@ -87,6 +88,9 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
   for (const line of feeds?.lines ?? []) log.info(line);
   if (runtime.tail.records.length === 0 && !feeds?.lines.length) log.warn(NO_CLUSTER);
 
+  const recorded = [...runtime.clients.keys()];
+  const pruning = keepRetention(runtime.tail, recorded, settings.retention ?? Infinity, stopping);
+
   await stopped;
   const closed = once(server.close(), 'close');
   const idleSweep = setInterval(() => server.closeIdleConnections(), 50);
@@ -94,6 +98,6 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
   await closed;
   clearInterval(idleSweep);
   clearTimeout(deadline);
-  await feeds?.ended;
+  await Promise.all([feeds?.ended, pruning]);
   await runtime.stop();
 }

@@ -23,6 +23,8 @@ export interface ServeSettings extends SourceSettings, SharingSettings {
   /** Each is `[NAME=]PATH`. */
   auditLog?: string[];
   auditTokenFile?: string;
+  /** In milliseconds. Absent or Infinity: everything is kept. */
+  retention?: number;
   demo?: boolean;
 }
 

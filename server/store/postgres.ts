@@ -1,6 +1,7 @@
 import { type DataTypeNode, PostgresDialect, type PostgresPoolClient, PostgresQueryCompiler, sql } from 'kysely';
 import pg from 'pg';
 import { codeOf, type Engine, UnusableDatabase, withoutNul } from './engine';
+import { Disconnection } from './failures';
 
 /** How long a frozen process may hold the log's lock. Well under a lease, so that the recorder keeps its own. */
 const STALL = '8s';
@@ -52,7 +53,9 @@ function openPool(url: string): pg.Pool {
 function connectionsOf(pool: pg.Pool) {
   const configured = new WeakSet<pg.PoolClient>();
   return async (): Promise<PostgresPoolClient> => {
-    const client = await pool.connect();
+    const client = await pool.connect().catch((error) => {
+      throw new Disconnection(error);
+    });
     let breakage: Error | undefined;
     const query = async (text: string, parameters: readonly unknown[]) => {
       // The rollback would otherwise hide the cause behind an error of its own.
@@ -63,8 +66,8 @@ function connectionsOf(pool: pg.Pool) {
         const values = parameters.map((value) => (typeof value === 'string' ? withoutNul(value) : value));
         return await client.query(withoutNul(text), values);
       } catch (error) {
-        if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL') breakage = error as Error;
-        throw error;
+        if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL') breakage = new Disconnection(error);
+        throw breakage ?? error;
       }
     };
     // The type also has an overload for cursors, which no query here uses.

@@ -1,6 +1,7 @@
 import type { NewRevision, Revision } from '@/domain/history/revision';
 import { type KubeObject, type ManagedFieldsEntry, type ObjectMeta, objectRef } from '@/domain/rbac/objects';
 import { hashOf } from './bodies';
+import { damaged } from './engine';
 import { indexable } from './indexable';
 import type { RevisionRow } from './schema';
 import type { Reader } from './store';
@@ -74,7 +75,7 @@ export async function toRevisions({ db, bodies }: Reader, rows: readonly Revisio
   const loaded = await bodies.load(db, hashes);
   const bodyOf = (hash: string) => {
     const body = loaded.get(hash);
-    if (!body) throw new Error(`The database is damaged: body ${hash} is missing. Restore it from a backup.`);
+    if (!body) throw damaged(`body ${hash} is missing`);
     return body;
   };
   return rows.map((row) => ({

@@ -1,11 +1,11 @@
 import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { Kysely, sql, type Transaction } from 'kysely';
-import { messageOf, Problem } from '@/domain/problem';
 import { Bodies } from './bodies';
 import { SharedClock } from './clock';
-import { codeOf, damaged, type Engine, UnusableDatabase } from './engine';
-import { isPostgres, nameOfDatabase } from './location';
+import { damaged, type Engine, UnusableDatabase } from './engine';
+import { cannotOpen } from './failures';
+import { isPostgres } from './location';
 import { migrate } from './migrate';
 import type { Database, LogRow, Schema } from './schema';
 import { sqliteEngine } from './sqlite';
@@ -26,21 +26,11 @@ export interface Write extends Reader {
 /** How long a write waits for other processes. */
 const PATIENCE_MS = 30_000;
 const RETRY_MS = 10;
-/** SQLite's codes, PostgreSQL's for corrupt data and indexes, and its code for a missing table. */
-const DAMAGE = /^(SQLITE_(CORRUPT|NOTADB)|XX00[12]|42P01)/;
 
 async function engineFor(location: string): Promise<Engine> {
   if (isPostgres(location)) return (await import('./postgres')).postgresEngine(location);
   if (location.includes('://')) throw new UnusableDatabase('--db takes the path of a file or a postgres:// URL.');
   return sqliteEngine(location);
-}
-
-export function unusable(location: string, error: unknown, remedy = ''): Problem {
-  // A refusal on each of a host's addresses is an AggregateError, which has no message of its own.
-  const sign = messageOf(error instanceof AggregateError ? error.errors[0] : error);
-  const isDamage = DAMAGE.test(codeOf(error)) || sign.startsWith('no such table');
-  const detail = error instanceof UnusableDatabase ? sign : isDamage ? damaged(sign).message : `${sign}. ${remedy}`;
-  return new Problem(500, 'Database unusable', `Cannot use the database ${nameOfDatabase(location)}: ${detail}`);
 }
 
 export class Store implements Reader {
@@ -65,7 +55,7 @@ export class Store implements Reader {
       return store;
     } catch (error) {
       await store?.close();
-      throw unusable(location, error, store?.engine.remedy ?? 'Check the path and its permissions.');
+      throw cannotOpen(location, error, store?.engine.remedy ?? 'Check the path and its permissions.');
     }
   }
 

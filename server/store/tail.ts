@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { getOrAdd } from '@/domain/collections';
-import type { ClusterRecord } from '@/domain/history/cluster-record';
+import { type ClusterRecord, cutAt } from '@/domain/history/cluster-record';
 import type { Revision } from '@/domain/history/revision';
 import { readClusters } from './clusters';
 import { allHeads, revisionsStoredAfter } from './history';
@@ -64,6 +64,8 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
         this.failure = undefined;
       } catch (error) {
         this.failure = error;
+        // Open streams end, so that their clients turn to another replica or show that they are stale.
+        this.emit('advance');
       }
     });
     this.#latestRound = this.#waitingRound;
@@ -99,9 +101,11 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
     const records = recordsAreStale ? await readClusters(this.store) : this.records;
     // Records may be ahead of `to`, and must not call a kind synced before its revisions are in memory.
     const end = recordsAreStale ? (await this.store.position()).seq : to.seq;
-    if (to.generation !== from.generation) await this.#loadHeads(end);
+    // A log that has gone back was restored from a backup, or failed over to a standby that lagged.
+    if (to.generation !== from.generation || to.seq < from.seq) await this.#loadHeads(end);
     while (this.position.seq < end) await this.#applyBatch(end);
     this.records = records;
+    for (const record of records) if (record.kept) this.presentOf(record.name).forgetBefore(cutAt(record) ?? -Infinity);
     if (recordsAreStale) this.#recordsReadAt = Date.now();
     this.position = { ...to, seq: end };
     if (end !== from.seq || to.version !== from.version || to.generation !== from.generation) this.emit('advance');

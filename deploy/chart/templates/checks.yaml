@@ -10,3 +10,6 @@
 {{- if and (not .Values.openshift) (or .Values.route.enabled .Values.consolePlugin.enabled (eq .Values.signInProxy.kind "oauth-proxy")) }}
 {{- fail "A Route, the console plugin and oauth-proxy rely on the service CA. Set openshift=true." }}
 {{- end }}
+{{- if and (gt (int .Values.replicas) 1) (not .Values.postgres.secret) }}
+{{- fail "Replicas share one PostgreSQL database. Set postgres.secret." }}
+{{- end }}

@@ -5,10 +5,16 @@ kind: Deployment
 metadata:
   {{- include "rolecall.metadata" . | nindent 2 }}
 spec:
-  replicas: 1
+  replicas: {{ .Values.replicas }}
+  {{- if .Values.postgres.secret }}
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  {{- else }}
   # One process at a time may hold the volume.
   strategy:
     type: Recreate
+  {{- end }}
   selector:
     matchLabels:
       {{- include "rolecall.selector" . | nindent 6 }}
@@ -38,6 +44,15 @@ spec:
       {{- with .Values.tolerations }}
       tolerations: {{ toJson . }}
       {{- end }}
+      {{- if gt (int .Values.replicas) 1 }}
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "rolecall.selector" . | nindent 14 }}
+      {{- end }}
       containers:
         - name: rolecall
           image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
@@ -45,6 +60,7 @@ spec:
           args:
             - serve
             - {{ print "--context=" .Values.clusterName | quote }}
+            - --retention={{ .Values.retention }}
             {{- if $tlsSecret }}
             - --tls-cert=/etc/rolecall/tls/tls.crt
             - --tls-key=/etc/rolecall/tls/tls.key
@@ -70,9 +86,16 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          {{- with .Values.extraEnv }}
+          {{- if or .Values.postgres.secret .Values.extraEnv }}
           env:
-            {{- toYaml . | nindent 12 }}
+            {{- with .Values.postgres.secret }}
+            - name: ROLECALL_DB
+              valueFrom:
+                secretKeyRef: {name: {{ quote . }}, key: {{ quote $.Values.postgres.key }}}
+            {{- end }}
+            {{- range .Values.extraEnv }}
+            - {{ toJson . }}
+            {{- end }}
           {{- end }}
           ports:
             - {name: web, containerPort: 7447}
@@ -108,7 +131,7 @@ spec:
         {{- end }}
       volumes:
         - name: data
-          {{- if .Values.persistence.enabled }}
+          {{- if and .Values.persistence.enabled (not .Values.postgres.secret) }}
           persistentVolumeClaim:
             claimName: {{ .Values.persistence.existingClaim | default (include "rolecall.name" .) }}
           {{- else }}

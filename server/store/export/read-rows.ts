@@ -53,7 +53,8 @@ export async function* exportedRows(
   const contents = contentsReader(db);
   const pages = <Table extends ClusterTable>(table: Table, within = cut, size?: number) =>
     pagesOf(db, table, record.name, CLUSTER_TABLES[table].bearsOn?.(within), size);
-  const ended = <Row extends Interval>(row: Row) => ({ ...row, until: Math.min(row.until, cut.until) });
+  // Just past the end, so that the gap which follows does not touch the window.
+  const ended = <Row extends Interval>(row: Row) => ({ ...row, until: Math.min(row.until, cut.until + 0.001) });
 
   const { server, discovery_hash, caveats, pruned_seq } = await db
     .selectFrom('clusters')
