@@ -155,7 +155,7 @@ export function limitsAt(
   const note =
     since === Infinity
       ? 'Nothing shows what this cluster held at that time.'
-      : `${since === watchedSince(record) ? 'Recording began' : 'The files begin'} at ${formatInstant(since)}.`;
+      : `${since === watchedSince(record) ? 'Recording began' : 'The record begins'} at ${formatInstant(since)}.`;
   return [{ note, state: 'not-recorded', unknownKinds: kinds }];
 }
 
