@@ -1,0 +1,58 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, it, onTestFinished } from 'vitest';
+import { askerOf } from '@/server/answers/imported.fixture';
+import { EXPORT_FORMAT } from '@/server/intake/export-file';
+import { importFiles } from '@/server/runtime/files';
+import { describeOnBothDatabases } from '@/server/store/databases.fixture';
+import { FORMAT } from '@/server/store/migrate';
+import { IN_MEMORY } from '@/server/store/sqlite';
+import { Store } from '@/server/store/store';
+import { Tail } from '@/server/store/tail';
+import { ROOT, scratchFolder } from './harness';
+
+const FIRST_RELEASED_FORMAT = 4;
+const range = (first: number, last: number) => Array.from({ length: last - first + 1 }, (_, index) => first + index);
+/** A missing one means that a format was added: run e2e/fixtures/make.ts. */
+const fixture = (name: string) => join(ROOT, 'e2e/fixtures', name);
+
+async function expectTheRecord(store: Store) {
+  const ask = askerOf(await Tail.start(store));
+  const pods = { cluster: 'lab', verb: 'get', resource: 'pods', namespace: 'prod' };
+  expect(await ask('who-can', { ...pods, at: '2026-03-01T06:00:07.600Z' })).toMatchObject({
+    total: 22,
+    evidence: { complete: true },
+  });
+  expect(await ask('changes', { cluster: 'lab', limit: '1' })).toMatchObject({
+    total: 700,
+    items: [{ actor: { confidence: 'exact' } }],
+    gaps: [{ since: '2026-03-01T05:00:00.000Z' }, { since: '2026-03-01T09:00:00.000Z' }],
+  });
+  expect((await ask('refusals', { cluster: 'ci' })).items[0].refusal.user).toBe('system:serviceaccount:ci:runner');
+  expect((await ask('changes', { cluster: 'ci' })).total).toBeGreaterThan(0);
+}
+
+const columnsOf = async ({ db }: Store) =>
+  (await db.introspection.getTables())
+    .flatMap(({ name, columns }) => columns.map((column) => `${name}.${column.name}`))
+    .sort();
+
+it.each(range(FIRST_RELEASED_FORMAT, FORMAT))('opens a database of format %i, and upgrades it', async (format) => {
+  const file = join(scratchFolder(), 'history.db');
+  writeFileSync(file, gunzipSync(readFileSync(fixture(`database-${format}.db.gz`))));
+  const [store, fresh] = [await Store.open(file), await Store.open(IN_MEMORY)];
+  onTestFinished(async () => void (await Promise.all([store.close(), fresh.close()])));
+  expect(await columnsOf(store)).toEqual(await columnsOf(fresh));
+  await expectTheRecord(store);
+});
+
+describeOnBothDatabases('an export', ({ open, location }) => {
+  it.each(range(1, EXPORT_FORMAT))('of format %i is read', async (format) => {
+    const db = await location();
+    for (const cluster of ['lab', 'ci']) {
+      await importFiles(db, [fixture(`export-${format}-${cluster}.jsonl.gz`)], { usage: true });
+    }
+    await expectTheRecord(await open(db));
+  });
+});
