@@ -1,4 +1,5 @@
 import { Graph, layout } from '@dagrejs/dagre';
+import { groupBy } from '@/domain/collections';
 import type { GraphEdge, GraphNode } from '@/domain/questions/graph';
 
 export const NODE_HEIGHT = 42;
@@ -7,6 +8,7 @@ export const PADDING = 10;
 const CHARACTER_WIDTH = 7.2;
 const MOST_CHARACTERS = 26;
 const LEAST_CHARACTERS = 12;
+const MOST_DEPTH = 4;
 
 /** Names tend to differ at their ends, so the middle goes. */
 function shorten(text: string): string {
@@ -35,6 +37,18 @@ export interface PlacedNode extends GraphNode {
   width: number;
 }
 
+/** How many aggregates stand above each role. The bound on rounds ends a cycle. */
+function depthsOf(edges: readonly GraphEdge[]): Map<string, number> {
+  const aggregations = edges.filter(({ relation }) => relation === 'aggregates');
+  const depths = new Map<string, number>();
+  for (let round = 0; round < MOST_DEPTH; round++) {
+    for (const { from, to } of aggregations) {
+      depths.set(to, Math.min(MOST_DEPTH, Math.max(depths.get(to) ?? 0, (depths.get(from) ?? 0) + 1)));
+    }
+  }
+  return depths;
+}
+
 /** Left to right. `x` and `y` are a node's top left corner. */
 export function layOut(nodes: readonly GraphNode[], edges: readonly GraphEdge[]) {
   const graph = new Graph().setGraph({ rankdir: 'LR', nodesep: 10, ranksep: 36, edgesep: 6, marginx: 12, marginy: 12 });
@@ -45,17 +59,35 @@ export function layOut(nodes: readonly GraphNode[], edges: readonly GraphEdge[])
     graph.setNode(`n${index}`, { width: Math.ceil(characters * CHARACTER_WIDTH) + 2 * PADDING, height: NODE_HEIGHT });
   }
   const ends = edges.map(({ from, to }) => [`${keys.get(from)}`, `${keys.get(to)}`] as const);
-  for (const [from, to] of ends) graph.setEdge(from, to, {});
+  // Reaching past the aggregates keeps subjects in one column, and bindings in the next.
+  const depths = depthsOf(edges);
+  for (const [index, [from, to]] of ends.entries()) {
+    const { relation, to: role } = edges[index] as GraphEdge;
+    graph.setEdge(from, to, { minlen: relation === 'gives' ? 1 + (depths.get(role) ?? 0) : 1 });
+  }
   layout(graph);
 
+  // Nodes fill their column, so that arrows bend only in the gaps between columns.
+  const sizes = graph.nodes().map((key) => graph.node(key));
+  const columns = new Map(
+    [...groupBy(sizes, ({ x = 0 }) => Math.round(x))].map(([x, alike]) => [
+      x,
+      Math.max(...alike.map(({ width }) => width)),
+    ]),
+  );
   const box = (key: string) => {
-    const { x = 0, y = 0, width } = graph.node(key);
+    const { x = 0, y = 0 } = graph.node(key);
+    const width = columns.get(Math.round(x)) ?? 0;
     return { x: x - width / 2, y: y - NODE_HEIGHT / 2, width };
   };
   const curves = ends.map(([from, to]) => {
     const [a, b] = [box(from), box(to)];
     const isForward = a.x < b.x;
-    const inner: { x: number; y: number }[] = graph.edge(from, to).points?.slice(2, -2) ?? [];
+    const bends: { x: number; y: number }[] = graph.edge(from, to).points?.slice(1, -1) ?? [];
+    const inner = bends.flatMap(({ x, y }) => {
+      const half = ((columns.get(Math.round(x)) ?? 0) / 2) * (isForward ? 1 : -1);
+      return half ? [x - half, x + half].map((side) => ({ x: side, y })) : [];
+    });
     const points = [
       { x: isForward ? a.x + a.width : a.x, y: a.y + NODE_HEIGHT / 2 },
       ...inner,

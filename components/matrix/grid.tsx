@@ -2,7 +2,7 @@
 
 import clsx from 'clsx';
 import { Check, Tag } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Fragment, type ReactNode } from 'react';
 import type { matrixQuestion } from '@/domain/questions/matrix';
 import type { AnswerOf } from '@/domain/questions/question';
 import { describeRef } from '@/domain/rbac/objects';
@@ -20,6 +20,19 @@ interface Props {
   header(column: string): ReactNode;
   onOpen(row: Row, cell: Cell): void;
 }
+
+/** A long name breaks before its API group or subresource, rather than inside a word. */
+const Resource = ({ name = '' }) => (
+  <span className="name">
+    {name.split(/(?=[./])/).map((part, index) => (
+      // biome-ignore lint/suspicious/noArrayIndexKey: the parts have no identity but their place.
+      <Fragment key={index}>
+        <wbr />
+        {part}
+      </Fragment>
+    ))}
+  </span>
+);
 
 function Mark({ row, cell, onOpen }: { row: Row; cell: Cell } & Pick<Props, 'onOpen'>) {
   const limit = cell.onlyNames ? ', only for certain names' : '';
@@ -45,13 +58,13 @@ function Mark({ row, cell, onOpen }: { row: Row; cell: Cell } & Pick<Props, 'onO
 export function Grid({ label, rows, columns, header, onOpen }: Props) {
   const isCrowded = columns.length > 12 || columns.join('').length > 110;
   return (
-    <div className="card @container overflow-x-auto">
+    <div className={clsx('card @container overflow-x-auto', !isCrowded && 'lg:overflow-clip')}>
       <table aria-label={label} className="w-full">
-        <thead>
+        <thead className={clsx('bg-surface', !isCrowded && 'lg:sticky lg:top-12 lg:z-1')}>
           <tr className="border-b">
             <th
               scope="col"
-              className="sticky left-0 bg-surface px-3 py-2 text-left align-bottom font-medium text-muted text-xs"
+              className="sticky left-0 bg-surface px-3 py-2 text-left align-bottom font-medium text-muted text-xs/6"
             >
               {rows[0]?.subject ? 'Subject' : 'Resource'}
             </th>
@@ -76,7 +89,7 @@ export function Grid({ label, rows, columns, header, onOpen }: Props) {
                 scope="row"
                 className="sticky left-0 @4xl:w-80 min-w-28 bg-surface py-1.5 pr-1 pl-3 text-left font-normal group-hover:bg-canvas"
               >
-                {row.subject ? <SubjectLink subject={row.subject} /> : <span className="name">{row.resource}</span>}
+                {row.subject ? <SubjectLink subject={row.subject} /> : <Resource name={row.resource} />}
               </th>
               {columns.map((column) => {
                 const cell = row.cells.find((each) => each.column === column);

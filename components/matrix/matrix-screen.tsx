@@ -25,7 +25,7 @@ const FIELDS = (
   <>
     <SubjectField placeholder="Everyone, by role" />
     <TextField name="groups" label="Further groups" placeholder="None" />
-    <TextField name="namespace" label="Namespace" complete="namespace" placeholder="prod" />
+    <TextField name="namespace" label="Namespace" complete="namespace" placeholder="Any" />
   </>
 );
 

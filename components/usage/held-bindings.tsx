@@ -24,7 +24,10 @@ function Gives(use: BindingUseItem) {
   return (
     <div className="space-y-1">
       <div className="flex gap-2">
-        <Badge tone={TONES[use.verdict]}>{use.verdict}</Badge>
+        <div className="flex flex-col items-start gap-1">
+          <Badge tone={TONES[use.verdict]}>{use.verdict}</Badge>
+          {use.verdict === 'needed' && use.wider.length > 0 && <Badge tone="warn">too wide</Badge>}
+        </div>
         <Chain {...use} />
       </div>
       {RULE_STATES.filter(([state]) => use[state].length > 0).map(([state, noun, words]) => (

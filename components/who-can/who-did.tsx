@@ -16,7 +16,7 @@ export const WhoDid = ({ items, total, since, until }: Props) => (
     </p>
     <Some items={items} most={3}>
       {({ subject, impersonator, verbs, count: requests, last }) => (
-        <div className="flex flex-wrap items-baseline gap-x-2">
+        <div className="flex flex-wrap items-start gap-x-2">
           {impersonator && (
             <span>
               <UserLink user={impersonator} /> <span className="text-muted text-xs">as</span>
@@ -24,7 +24,7 @@ export const WhoDid = ({ items, total, since, until }: Props) => (
           )}
           <SubjectLink subject={subject} />
           <span className="text-muted text-xs/5">
-            {allOf(verbs)}, {count(requests, 'time')}, last at <Time at={last} />
+            {allOf(verbs)}, {requests === 1 ? 'once, at' : `${count(requests, 'time')}, last at`} <Time at={last} />
           </span>
         </div>
       )}

@@ -85,12 +85,12 @@ export async function answerWhoCan(
     limited > 0 && `${limited} only for certain names`,
   ].filter(Boolean);
   const subjects = `${isPartlyBlind(moment) ? 'at least ' : ''}${count(found.holders.length, 'subject')}${asides.length > 0 ? ` (${asides.join(', ')})` : ''}`;
-  const others = indirect
-    ? `, and ${indirect.count > 0 ? count(indirect.count, 'other') : 'no other'} ${canOrCould(moment)} obtain it`
-    : '';
+  const builtInOthers = builtIn.length - builtInHolders;
+  const more = indirect?.count ? count(indirect.count, 'more', 'more') : 'no one else';
+  const others = indirect ? `, and ${more}${builtInOthers > 0 ? ` (${builtInOthers} built in)` : ''} indirectly` : '';
   const sentence = sentenceAt(moment, `${subjects} ${canOrCould(moment)} ${permission.describe()}${others}`);
   return {
-    summary: withDoers(sentence, did?.items ?? []),
+    summary: did && moment.isRecorded ? withDoers(sentence, did.items) : sentence,
     evidence: toEvidence(moment.limits, [...notes, ...missing.notes, ...use.notes]),
     ...page,
     items: page.items.map((holder) => ({

@@ -136,7 +136,7 @@ export function drawGraph(snapshot: Snapshot, chains: readonly Chain[], options:
   if (options.role) drawing.role(options.role);
   const byOrigin = groupBy(chains, options.isBuiltIn);
   const [own = [], builtIn = []] = [byOrigin.get(false), byOrigin.get(true)];
-  const foldsBuiltIn = own.length > 0 && builtIn.length > 1;
+  const foldsBuiltIn = own.length > 0 && builtIn.length > 1 && chains.length > options.fan / 2;
   drawing.chains(foldsBuiltIn ? own : chains);
   if (foldsBuiltIn) drawing.foldChains('built-in', builtIn, 'built-in');
   return { nodes: [...drawing.nodes.values()], edges: [...drawing.edges.values()] };

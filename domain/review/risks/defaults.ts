@@ -122,3 +122,14 @@ export class Defaults {
     return this.isDefaultSubject(object, via ?? subject) && (!role || this.isDefaultRule(role, rule));
   }
 }
+
+/**
+ * A dump may leave the default roles out, and a viewer may not read them. A binding to cluster-admin must not pass for
+ * harmless on that account, so those that bindings refer to are taken as shipped.
+ */
+export function assumedRoles({ snapshot, hasAll }: World): Role[] {
+  if (hasAll('ClusterRole')) return [];
+  return defaultClusterRoles()
+    .map(({ metadata, rules }) => newRole(metadata.name, rules ?? []))
+    .filter((role) => !snapshot.get(refOf(role)) && snapshot.bindingsTo(refOf(role)).length > 0);
+}

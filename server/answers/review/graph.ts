@@ -53,7 +53,8 @@ async function onRole(view: ClusterView, role: ObjectRef, { at, namespace }: Par
   const chains = chainsOfRoles(snapshot, [role, ...above], namespace);
   const own = chains.filter((chain) => refKey(chain.role) === refKey(role)).length;
   const subjects = unique(chains.flatMap((chain) => chain.subjects.map(subjectKey)));
-  const aggregated = chains.length > own ? `, ${chains.length - own} of them to roles that aggregate it` : '';
+  const aggregated =
+    chains.length > own ? `, ${count(chains.length - own, 'of them', 'of them')} to roles that aggregate it` : '';
   const [onTheWay, aggregates] = [[role, ...above], above].map((refs) => new Set(refs.map(refKey)));
   return {
     moment,
@@ -71,12 +72,14 @@ async function onPermission(view: ClusterView, parameters: Parameters): Promise<
   const { permission, moment, notes } = await askedPermission(view, { ...parameters, verb, resource });
   const holders = holdersOf(moment.snapshot, permission).holders.filter(({ grants }) => grants.length > 0);
   const chains = chainsOfHolders(holders);
+  const limited = holders.filter(({ onlyNames }) => onlyNames).length;
+  const aside = limited > 0 ? ` (${limited} only for certain names)` : '';
   const bears = ({ rules }: Role) =>
     rules?.some((rule) => permission.requests.some((each) => ruleAllowsSomeName(rule, each)));
   return {
     moment,
     chains,
-    finding: `${count(holders.length, 'subject')} ${canOrCould(moment)} ${permission.describe()}, through ${count(chains.length, 'binding')} to ${rolesOf(chains)}`,
+    finding: `${count(holders.length, 'subject')}${aside} ${canOrCould(moment)} ${permission.describe()}, through ${count(chains.length, 'binding')} to ${rolesOf(chains)}`,
     notes,
     showsSource: (source) => [source, ...nestedSourcesOf(source, moment.snapshot.all('ClusterRole'))].some(bears),
   };

@@ -58,6 +58,17 @@ describe('a service account with too much', () => {
     expect(rulesIn(minimal)).toEqual(rulesIn(readFileSync('demo/incidents/007-least-privilege/minimal.yaml', 'utf8')));
   });
 
+  it('is a cluster-admin even in a dump that leaves the default roles out', async () => {
+    const { items, evidence } = await (await imported([DUMP]))('risks');
+    expect(items.map(({ type }) => type)).toEqual(['cluster-admin', 'redundant-binding']);
+    expect(evidence.notes).toContainEqual(expect.stringContaining('taken as Kubernetes ships them'));
+  });
+
+  it('has a binding to a missing role reported in manifests laid over a whole dump', async () => {
+    const text = toYamlDocuments([roleBinding('shop', 'stale', 'Role/gone', [user('eve')])]);
+    expect((await (await imported([BASELINE, { text }]))('risks')).items).toMatchObject([{ type: 'missing-role' }]);
+  });
+
   it('is asked about by binding too', async () => {
     const ask = await imported([BASELINE, DUMP, LOG]);
     expect((await ask('usage', { binding: 'exporter-admin' })).summary).toBe(
@@ -122,7 +133,8 @@ describe('secrets at a past time', () => {
 
     const now = await ask('who-can', READ);
     expect(now.items.map(({ subject }) => subject.name)).not.toContain('bob');
-    expect(now.summary).toContain('ServiceAccount platform/backup and User bob did');
+    expect(now.summary).toContain('ServiceAccount platform/backup and User bob did, last at 2026-12-25T10:30:30');
+    expect((await ask('who-can', { ...READ, at: '2026-12-01T00:00:00Z' })).summary).toMatch(/cannot be answered\.$/);
     expect((await ask('who-can', { ...READ, name: 'web-tls' })).did.items.map(({ subject }) => subject.name)).toEqual([
       'backup',
     ]);

@@ -8,7 +8,7 @@ import { describeRef, refKey } from '@/domain/rbac/objects';
 import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
 import { type Identity, subjectKey, subjectsOfIdentity } from '@/domain/rbac/subjects';
 import { chainsOfIdentity } from '@/domain/review/graph/chains';
-import { Defaults } from '@/domain/review/risks/defaults';
+import { assumedRoles, Defaults } from '@/domain/review/risks/defaults';
 import { type Finding, isAtLeast, riskOf, SEVERITIES, type Severity } from '@/domain/review/risks/finding';
 import { findRisks } from '@/domain/review/risks/survey';
 import type { World } from '@/domain/review/world';
@@ -77,7 +77,14 @@ export async function answerRisks(
   const world = worldOf(view, moment.snapshot, moment.isPast ? moment.at : undefined);
   const asked = subject && (await askedIdentity(view, moment, subject));
   const concerns = asked && aboutIdentity(world, asked.identity);
-  const all = moment.isRecorded ? await remembered(world, 'risks', () => findRisks(world)) : [];
+  const assumed = assumedRoles(world);
+  const search = () => findRisks({ ...world, snapshot: world.snapshot.withObjects(assumed) });
+  const all = moment.isRecorded ? await remembered(world, 'risks', search) : [];
+  const names = allOf(
+    assumed.map(({ metadata }) => metadata.name),
+    3,
+  );
+  const assumption = { note: `Default roles that are not known here are taken as Kubernetes ships them: ${names}.` };
 
   const matching = all.filter(
     (finding) =>
@@ -101,7 +108,10 @@ export async function answerRisks(
   const notes = [...(asked?.notes ?? []), ...missingNamespaceNotes(moment, namespace)];
   return {
     summary: sentenceAt(moment, `${found} ${about}`.trim()),
-    evidence: toEvidence(moment.limits, moment.isRecorded ? [...notes, ...remarksOn(world)] : []),
+    evidence: toEvidence(
+      assumed.length > 0 ? [...moment.limits, assumption] : moment.limits,
+      moment.isRecorded ? [...notes, ...remarksOn(world)] : [],
+    ),
     ...page,
     items: await riskItems(view, moment, page.items),
     ...momentFields(view, moment),

@@ -61,10 +61,11 @@ export async function whoDid(view: ClusterView, { requests }: Permission, asked:
   return { notes, did: { since: window.since, until: window.until, items } };
 }
 
-/** Adds to who-can's sentence. Someone who did may no longer be among those who can. */
+/** Adds to who-can's sentence. Someone who did may no longer be able to, and may have done it at another time. */
 export function withDoers(sentence: string, doers: readonly Did[]): string {
   const names = doers.map(({ subject, impersonator }) =>
     impersonator ? `${impersonator} as ${describeRef(subject)}` : describeRef(subject),
   );
-  return names.length > 0 ? `${sentence.slice(0, -1)}; the audit log shows that ${allOf(names, 3)} did.` : sentence;
+  const [latest] = doers;
+  return latest ? `${sentence.slice(0, -1)}; ${allOf(names, 3)} did, last at ${latest.last}.` : sentence;
 }

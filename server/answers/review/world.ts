@@ -32,12 +32,10 @@ export function worldOf(
   namespaces?: readonly string[],
 ): RecordedWorld {
   const { record, sight, now } = view;
-  const recorded = ALL_KINDS.filter(
-    (kind) =>
-      record.caveats.length === 0 &&
-      limitsAt(record, FULL_SIGHT, { kinds: [kind], namespace: ANY_NAMESPACE }, at, now).every(
-        ({ unknownKinds }) => !unknownKinds,
-      ),
+  const recorded = ALL_KINDS.filter((kind) =>
+    limitsAt(record, FULL_SIGHT, { kinds: [kind], namespace: ANY_NAMESPACE }, at, now).every(
+      ({ unknownKinds }) => !unknownKinds,
+    ),
   );
   const hasAll = (kind: Kind, namespace?: string) =>
     recorded.includes(kind) &&
