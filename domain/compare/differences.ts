@@ -104,32 +104,38 @@ export function differences(left: Side, right: Side, requests?: readonly AccessR
   const hasMore = (other: Holdings, { own }: Holdings) =>
     !other.isSuperuser && own.some(({ rules, namespace }) => exceeds(rules, heldIn(other, namespace)));
 
-  function beyond(other: Holdings, { own }: Holdings): Access[] {
+  function beyond(other: Holdings, side: Holdings): Access[] {
+    if (!hasMore(other, side)) return [];
     const held = grantsIn(other.all);
-    return accessBeyond(isEverywhere ? held : regardlessOfScope(held), grantsIn(own), subtraction);
+    return accessBeyond(isEverywhere ? held : regardlessOfScope(held), grantsIn(side.own), subtraction);
   }
 
   function differenceOf(candidates: Candidate[]): Difference {
     const { subject } = candidates[0] as Candidate;
     const named = unique(candidates.map(({ namespace }) => namespace));
-    const places = named.includes(ANY_NAMESPACE) ? [ANY_NAMESPACE] : named;
-    const pairs = () =>
-      (isEverywhere ? places.map((place) => [place, place]) : [[left.namespace, right.namespace]]).map(
-        ([a, b]) => [holdings(left, subject, a), holdings(right, subject, b)] as const,
-      );
-    const change = () => ({ subject, ...accessOf(pairs()) });
-    return { subject, ...directionsOf(pairs()), change };
+    const places = !isEverywhere || named.includes(ANY_NAMESPACE) ? [ANY_NAMESPACE] : named;
+    const sidesIn = (place?: string) =>
+      [left, right].map((side) => holdings(side, subject, isEverywhere ? place : side.namespace)) as [
+        Holdings,
+        Holdings,
+      ];
+    let [gains, loses] = [false, false];
+    for (const place of places) {
+      if (gains && loses) break;
+      const [onLeft, onRight] = sidesIn(place);
+      gains ||= hasMore(onLeft, onRight);
+      loses ||= hasMore(onRight, onLeft);
+    }
+    function change() {
+      const pairs = places.map(sidesIn);
+      return {
+        subject,
+        gained: pairs.flatMap(([onLeft, onRight]) => beyond(onLeft, onRight)),
+        lost: pairs.flatMap(([onLeft, onRight]) => beyond(onRight, onLeft)),
+      };
+    }
+    return { subject, gains, loses, change };
   }
-
-  const accessOf = (pairs: (readonly [Holdings, Holdings])[]) => ({
-    gained: pairs.flatMap(([onLeft, onRight]) => (hasMore(onLeft, onRight) ? beyond(onLeft, onRight) : [])),
-    lost: pairs.flatMap(([onLeft, onRight]) => (hasMore(onRight, onLeft) ? beyond(onRight, onLeft) : [])),
-  });
-
-  const directionsOf = (pairs: (readonly [Holdings, Holdings])[]) => ({
-    gains: pairs.some(([onLeft, onRight]) => hasMore(onLeft, onRight)),
-    loses: pairs.some(([onLeft, onRight]) => hasMore(onRight, onLeft)),
-  });
 
   const bySubject = groupBy(candidatesBetween(left, right), ({ subject }) => subjectKey(subject));
   return Array.from(bySubject.values(), differenceOf)

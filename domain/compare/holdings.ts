@@ -54,6 +54,7 @@ export class HoldingsReader {
   read(snapshot: Snapshot, identity: Identity, namespace?: string): Holding[] {
     const holdings: Holding[] = [];
     const scopes = snapshot.scopesFor(namespace);
+    const constraints = snapshot.all('SecurityContextConstraints');
     for (const [index, subject] of subjectsOfIdentity(identity).entries()) {
       const [key, via] = [subjectKey(subject), index > 0 ? subject : undefined];
       for (const scope of scopes) {
@@ -63,7 +64,7 @@ export class HoldingsReader {
           holdings.push({ namespace, rules, via, grantOf: (rule) => grantOf(binding, rule) });
         }
       }
-      for (const scc of snapshot.all('SecurityContextConstraints')) {
+      for (const scc of constraints) {
         if (!subjectsOf(scc).some((named) => subjectKey(named) === key)) continue;
         const grant = sccGrant(scc);
         holdings.push({ rules: this.#counted([grant.rule]), via, grantOf: (rule) => ({ ...grant, rule }) });
