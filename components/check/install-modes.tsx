@@ -22,7 +22,7 @@ export function InstallMode({
 }) {
   const watched = targetNamespaces.length > 0 ? allOf(targetNamespaces, 3) : 'every namespace';
   return (
-    <Section title={mode} hint={`${operator}, watching ${watched}`}>
+    <Section title={`${operator} in ${mode} mode`} hint={`watching ${watched}`}>
       {writes.map(({ object, allowed, reason }) => (
         <p key={refKey(object)}>
           <SubjectLink subject={account} /> <Verdict allowed={allowed} /> <ObjectLink object={object} />

@@ -7,7 +7,6 @@ import { Sentence } from '../time/sentence';
 import { Time } from '../time/time';
 import { Badge, type Tone } from '../ui/badge';
 import { Callout } from '../ui/callout';
-import { Section } from '../ui/section';
 import { AppLink } from '../url/app-link';
 import { DiagnosisView } from './diagnosis-view';
 import { FixCard } from './fix-card';
@@ -50,6 +49,7 @@ export function Explanation({ item, isAlone }: { item: Item; isAlone: boolean })
   const { refusal, reason, query, diagnosis, fixes } = item;
   const { cause, summary, details, needs, earlier } = diagnosis;
   const [label, tone] = CAUSES[cause];
+  const Heading = isAlone ? 'h2' : 'p';
   return (
     <article className="space-y-3 not-first:border-t not-first:pt-6">
       {!isAlone && (
@@ -86,13 +86,14 @@ export function Explanation({ item, isAlone }: { item: Item; isAlone: boolean })
         </Callout>
       )}
       {fixes.length > 0 && (
-        <Section title={fixes.length > 1 ? 'Fixes' : 'Fix'} hint={fixes.length > 1 && 'Any one is enough.'}>
+        <div className="space-y-2 pt-1">
+          <Heading className="font-semibold">{fixes.length > 1 ? 'Fixes: any one is enough' : 'Fix'}</Heading>
           <div className={fixes.length > 1 ? 'grid gap-5 xl:grid-cols-2' : undefined}>
             {fixes.map((fix) => (
               <FixCard key={fix.kind} fix={fix} />
             ))}
           </div>
-        </Section>
+        </div>
       )}
     </article>
   );
