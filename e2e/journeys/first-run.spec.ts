@@ -1,0 +1,52 @@
+import { readFileSync } from 'node:fs';
+import { type RolecallServer, startRolecall } from '../harness';
+import { expect, expectAccessible, test } from '../harness/browser';
+
+let server: RolecallServer;
+test.beforeEach(async ({ page }) => {
+  server = await startRolecall();
+  await page.goto(server.url);
+  await expect(page.getByRole('heading', { name: 'Welcome to Rolecall' })).toBeVisible();
+});
+test.afterEach(() => server?.stop());
+
+test('without a cluster, the demo is one click away', async ({ page }) => {
+  await expectAccessible(page);
+  await page.getByRole('button', { name: 'Open the demo' }).click();
+  const secrets = page.getByRole('link', { name: /Who could read the secrets/ });
+  await expect(secrets).toBeVisible();
+  await expectAccessible(page);
+  await secrets.click();
+  await expect(page.getByRole('table').getByRole('link', { name: 'bob', exact: true })).toBeVisible();
+});
+
+test('dropped files are read, reported on and ready for questions', async ({ page }) => {
+  async function drop(files: Record<string, string>) {
+    const dataTransfer = await page.evaluateHandle((entries) => {
+      const transfer = new DataTransfer();
+      for (const [name, text] of entries) transfer.items.add(new File([text], name));
+      return transfer;
+    }, Object.entries(files));
+    await page.getByRole('group', { name: 'Drop files' }).dispatchEvent('drop', { dataTransfer });
+  }
+  await drop({ 'roles.txt': 'NAME    CREATED AT\nadmin   2026-01-01T00:00:00Z\n' });
+  await expect(page.getByText('roles.txt: this is a table')).toBeVisible();
+
+  const log = readFileSync('demo/incidents/published-loops/ocp-4.7.11.jsonl', 'utf8');
+  await page.getByLabel('Into the cluster').fill('prod');
+  await drop({ 'audit.log': log + log.slice(0, 100) });
+  const report = page.getByTestId('import-report');
+  await expect(report).toContainText('Read 84 audit events from 1 file into the cluster prod.');
+  await expect(report).toContainText('audit.log:85:');
+  await expectAccessible(page);
+  await report.getByRole('link', { name: 'Find loops' }).click();
+  await expect(page.getByTestId('summary')).toContainText('21 ClusterRoleBindings');
+
+  await page.goto(server.page('clusters'));
+  await page.getByLabel('Into the cluster').fill('ci');
+  const chooser = page.waitForEvent('filechooser');
+  await page.getByRole('button', { name: 'Choose a folder' }).click();
+  await (await chooser).setFiles('demo/incidents/007-least-privilege');
+  await expect(report).toContainText('into the cluster ci.');
+  await expect(page.getByRole('heading', { name: 'ci', exact: true })).toBeVisible();
+});
