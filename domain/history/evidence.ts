@@ -121,7 +121,9 @@ function pastLimits(record: ClusterRecord, kinds: readonly Kind[], at: Instant, 
   return [...(unborn.length > 0 ? [notRecorded] : []), ...gaps.map((gap) => gapLimit(record, gap))];
 }
 
-const caveatsOf = (record: ClusterRecord) => record.caveats.map((note): Limit => ({ note }));
+/** They are about imported files, and so end where a watch takes over. */
+const caveatsAt = (record: ClusterRecord, at: Instant | undefined) =>
+  isRebuiltAt(record, at) ? record.caveats.map((note): Limit => ({ note })) : [];
 
 /** False for a time outside the record, of which Rolecall says nothing rather than guess. */
 export const isRecordedAt = (record: ClusterRecord, at: Instant) =>
@@ -140,7 +142,7 @@ export function limitsAt(
   now: Instant,
 ): Limit[] {
   const kinds = kindsInPlay(record, basis);
-  const limits = [...viewerLimits(sight, kinds, basis.namespace, at ?? now), ...caveatsOf(record)];
+  const limits = [...viewerLimits(sight, kinds, basis.namespace, at ?? now), ...caveatsAt(record, at)];
   limits.push(...logOnlyLimits(record, kinds));
   if (at === undefined) return wasWatched(record) ? [...presentLimits(record, kinds, now), ...limits] : limits;
   const [outside] = keptLimits(record.kept, { since: at, until: at });
@@ -178,7 +180,7 @@ export function limitsDuring(
   const limits = [
     ...outside,
     ...viewerLimits(sight, kinds, basis.namespace, window.since ?? watchedSince(record) ?? now),
-    ...caveatsOf(record),
+    ...caveatsAt(record, window.since),
   ];
   if (!wasWatched(record)) return [...fileChangeLimits(record, window), ...limits];
   const start = watchedSince(record, kinds);
