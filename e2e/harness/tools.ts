@@ -16,6 +16,7 @@ const PACKAGES: Record<string, string[]> = {
   oc: ['openshift-cli'],
   postgres: ['postgresql'],
   initdb: ['postgresql'],
+  prlimit: ['util-linux'],
 };
 
 /** These must match another program's version, so the copy beside that program wins over PATH. */

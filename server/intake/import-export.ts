@@ -4,6 +4,7 @@ import { messageOf, Problem } from '@/domain/problem';
 import { count } from '@/domain/wording';
 import type { ExportedRows } from '@/server/store/export/read-rows';
 import { restoreRows } from '@/server/store/export/restore-rows';
+import { databaseProblem } from '@/server/store/failures';
 import type { RevisionRow } from '@/server/store/schema';
 import type { Store } from '@/server/store/store';
 import { type Bytes, peek } from './byte-streams';
@@ -43,6 +44,8 @@ async function* counted(batches: AsyncIterable<ExportedRows>, counts: ImportCoun
 
 function describeFault(error: unknown): string {
   if (error instanceof NewerExport) return error.message;
+  const trouble = databaseProblem(error);
+  if (trouble) return `the import is unfinished. ${trouble.message} Then import the same file again.`;
   const isUnreadable = error instanceof SyntaxError || `${(error as NodeJS.ErrnoException).code}`.startsWith('Z_');
   const cause = error instanceof z.ZodError ? 'a line has the wrong shape' : messageOf(error);
   return isUnreadable || error instanceof z.ZodError

@@ -140,6 +140,7 @@ it('replaces neither an earlier backup, if it fails, nor the database', async ()
     /no cluster "prod". Name lab/,
   );
   await expect(exportToFile(file, { db: `${source}x`, window: {} })).rejects.toThrow(/There is no database at/);
+  await expect(exportToFile(`${file}x/y`, { db: source, window: {} })).rejects.toThrow(/Check that its folder exists/);
   await expect(exportToFile(source, { db: source, window: {} })).rejects.toThrow(/is the database itself/);
   expect([readFileSync(file, 'utf8'), readdirSync(dirname(file)), existsSync(`${source}x`)]).toEqual([
     'earlier',

@@ -1,5 +1,6 @@
 import { createWriteStream } from 'node:fs';
-import { rename, rm, stat } from 'node:fs/promises';
+import { access, constants, rename, rm, stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
@@ -51,6 +52,9 @@ export async function exportToFile(file: string, options: ExportOptions): Promis
     throw new Problem(400, 'Bad setting', `${file} is the database itself. Name another file for the export.`);
   }
   if (target && !target.isFile()) return exportTo(() => createWriteStream(file), options);
+  await access(dirname(file), constants.W_OK).catch(() => {
+    throw new Problem(400, 'Bad setting', `Cannot write ${file}. Check that its folder exists, and its permissions.`);
+  });
   const partial = `${file}.${process.pid}.partial`;
   try {
     const cluster = await exportTo(() => createWriteStream(partial, { mode: 0o600, flush: true }), options);

@@ -38,10 +38,10 @@ it.concurrent('takes it from one that froze while reading a result, which no tim
   await store.close();
 });
 
-it('shares a database with the tables of another schema', async () => {
+it('takes a URL that ends in a line break, and shares its database with the tables of another schema', async () => {
   const url = await postgres.database();
   await querySql(url, 'create schema shop; create table shop.log (cluster text)');
-  const store = await Store.open(url);
+  const store = await Store.open(`${url}\n`);
   expect((await sql`select 1 from shop.log`.execute(store.db)).rows).toEqual([]);
   await store.close();
 });

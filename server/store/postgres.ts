@@ -36,7 +36,8 @@ function openPool(url: string): pg.Pool {
   types.setTypeParser(pg.types.builtins.INT8, Number);
   types.setTypeParser(pg.types.builtins.NUMERIC, Number);
   const pool = new pg.Pool({
-    connectionString: url,
+    // A Secret made from a file ends in a line break.
+    connectionString: url.trimEnd(),
     fallback_application_name: 'rolecall',
     types,
     max: 10,
