@@ -1,6 +1,6 @@
 'use client';
 
-import { type FormEvent, useId, useState } from 'react';
+import { type FormEvent, useEffect, useId, useState } from 'react';
 import { messageOf } from '@/domain/problem';
 import { SESSION_PATH } from '@/domain/questions/url';
 import { call } from '../api/call';
@@ -11,6 +11,9 @@ import { Button } from '../ui/button';
 export function TokenForm({ cluster }: { cluster?: string }) {
   const id = useId();
   const [state, setState] = useState<{ isSending?: boolean; refusal?: string }>({});
+  // Sent before its script has loaded, the form would only reload the page.
+  const [hasScript, setHasScript] = useState(false);
+  useEffect(() => setHasScript(true), []);
 
   async function submit(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
@@ -25,7 +28,6 @@ export function TokenForm({ cluster }: { cluster?: string }) {
     }
   }
 
-  // POST, so that a form sent before its script has loaded cannot put the token into the address.
   return (
     <form method="post" onSubmit={submit} className="space-y-1.5 text-left text-ink">
       <label htmlFor={id} className="block font-medium text-muted text-xs">
@@ -41,7 +43,7 @@ export function TokenForm({ cluster }: { cluster?: string }) {
           aria-invalid={state.refusal !== undefined}
           className="control font-mono"
         />
-        <Button type="submit" variant="primary" disabled={state.isSending}>
+        <Button type="submit" variant="primary" disabled={!hasScript || state.isSending}>
           Sign in
         </Button>
       </div>
