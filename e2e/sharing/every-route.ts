@@ -8,21 +8,25 @@ export interface Call {
 }
 
 const CALLS_PER_ROUTE = 40;
+const USUAL = ['cluster', 'limit'];
 const REFUSAL = 'secrets is forbidden: User "carol" cannot list resource "secrets" in API group "" in the namespace';
 
-/** Values worth trying for each parameter, by its name. Undefined leaves the parameter out. */
-const samples = (times: string[]): Record<string, (string | undefined)[]> => ({
-  cluster: ['lab', 'lab', 'lab', 'lab', 'lab', 'nowhere', undefined],
-  namespace: [undefined, '*', 'tenant', 'tenant', 'reused', 'other', 'other'],
-  at: [undefined, undefined, ...times],
-  since: [undefined, undefined, '1'],
-  verb: ['get', 'get,list,create'],
+/** Values worth trying for each parameter, by its name. */
+const samples = (times: string[]): Record<string, string[]> => ({
+  cluster: ['lab'],
+  namespace: ['*', 'tenant', 'tenant', 'reused', 'other', 'other'],
+  at: times,
+  since: ['1'],
+  verb: ['get', 'create'],
   resource: ['pods', 'secrets', 'secrets', 'xyzzz-things'],
-  subject: ['User/carol', 'User/carol', 'ServiceAccount/tenant/builder', 'User/frank', 'User/dave', undefined],
-  kind: ['RoleBinding', 'RoleBinding', 'Role', 'ClusterRole', 'ClusterRoleBinding', 'ServiceAccount', undefined],
-  name: ['plain', 'plain', 'shared', undefined, undefined],
+  subject: ['User/carol', 'User/carol', 'ServiceAccount/tenant/builder', 'User/frank', 'User/dave'],
+  as: ['User/carol'],
+  kind: ['RoleBinding', 'RoleBinding', 'Role', 'ClusterRole', 'ClusterRoleBinding', 'ServiceAccount'],
+  name: ['plain', 'plain', 'shared'],
   field: ['verb', 'resource', 'namespace', 'subject', 'role', 'manager'],
-  state: [undefined, 'all'],
+  state: ['all'],
+  indirect: ['1'],
+  defaults: ['1'],
   limit: ['10000'],
   after: ['0'],
   initial: ['1'],
@@ -44,11 +48,13 @@ export async function callsOfEveryRoute(app: RolecallServer, times: string[]): P
     Object.entries<Json>(operations).flatMap(([method, { parameters = [], requestBody }]) => {
       const route = path.replace('/api/v1/', '');
       const [posted] = Object.keys(requestBody?.content['application/json']?.schema?.properties ?? {});
-      const calls = Array.from({ length: CALLS_PER_ROUTE }, (): Call => {
+      const calls = Array.from({ length: CALLS_PER_ROUTE }, (_, index): Call => {
+        // From bare calls to full ones, since some parameters exclude each other and some need each other.
+        const fullness = index / CALLS_PER_ROUTE;
         const pairs = parameters.flatMap(({ name, required }: Json) => {
-          const choices = (values[name.replace(/^(left|right)\./, '')] ?? []).filter((value) => value || !required);
-          const value = choices.length > 0 ? random.pick(choices) : undefined;
-          return value ? [[name, value]] : [];
+          const choices = values[name.replace(/^(left|right)\./, '')];
+          const isGiven = required || random.chance(USUAL.includes(name) ? 0.9 : fullness);
+          return choices && isGiven ? [[name, random.pick(choices)]] : [];
         });
         const body = requestBody && random.pick(values[posted ?? ''] ?? ['{}']);
         return { route, method: method.toUpperCase(), query: Object.fromEntries(pairs), body };

@@ -21,6 +21,8 @@ import {
 export const MARKER = 'xyzzy';
 /** Makes every write, so that an audit identity is a leak too. */
 export const OPERATOR = `${MARKER}-operator`;
+/** Those who acted in `tenant`, whom its admin may know given the audit permission. */
+export const ACTORS = new RegExp(`${OPERATOR}|${MARKER}-guest`, 'g');
 
 const marked = (name: string) => `${MARKER}-${name}`;
 const markedRule = { ...rule(`get,${marked('verb')}`, `pods,${marked('things')}`), resourceNames: [marked('object')] };
@@ -49,7 +51,7 @@ async function removeNamespace(plane: ControlPlane, name: string, objects: Manif
 }
 
 /**
- * Gives alice the namespaces `tenant` and `reused`, each of which had an earlier owner. Rolecall watches the first
+ * Gives alice and sleuth the namespaces `tenant` and `reused`, each of which had an earlier owner. Rolecall watches the first
  * change hands, and is down while the second does. Returns a time from each stage.
  */
 export async function markCluster(plane: ControlPlane, app: RolecallServer) {
@@ -64,7 +66,10 @@ export async function markCluster(plane: ControlPlane, app: RolecallServer) {
     return new Date().toISOString();
   };
   const last = (home: string) => roleBinding(home, 'last', 'ClusterRole/view', [user('dave')]);
-  const tenancy = (home: string) => [namespace(home), roleBinding(home, 'owner', 'ClusterRole/admin', [user('alice')])];
+  const tenancy = (home: string) => [
+    namespace(home),
+    roleBinding(home, 'owner', 'ClusterRole/admin', [user('alice'), user('sleuth')]),
+  ];
 
   for (const home of ['tenant', 'reused', 'other', marked('namespace')])
     await hide([namespace(home), ...secretsOf(home)]);
@@ -97,8 +102,12 @@ export async function markCluster(plane: ControlPlane, app: RolecallServer) {
       await operator.create(flapping, home === 'other' ? marked('tool') : 'sync');
       await operator.delete(flapping);
     }
-    await plane.impersonate(marked('intruder')).request('GET', `/api/v1/namespaces/${home}/secrets`);
-    await plane.impersonate('carol').request('GET', `/api/v1/namespaces/${home}/secrets/${marked('secret')}`);
+    await plane
+      .impersonate(marked(home === 'other' ? 'intruder' : 'guest'))
+      .request('GET', `/api/v1/namespaces/${home}/secrets`);
+    await plane
+      .impersonate('carol')
+      .request('GET', `/api/v1/namespaces/${home}/secrets/${home === 'other' ? marked('secret') : 'key'}`);
   }
 
   await app.stop();
