@@ -1,0 +1,145 @@
+import { join } from 'node:path';
+import { loadAll } from 'js-yaml';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { QUESTIONS } from '@/domain/questions/catalog';
+import { parseQuery } from '@/domain/questions/question';
+import { decodeQuery } from '@/domain/questions/url';
+import {
+  type ControlPlane,
+  output,
+  ROOT,
+  roleBinding,
+  rolecall,
+  startControlPlane,
+  startRolecall,
+  tool,
+  until,
+  user,
+  writeKubeconfig,
+} from '../harness';
+import { readDockerfile } from './dockerfile';
+
+let plane: ControlPlane;
+
+const CHART = join(ROOT, 'deploy/chart');
+const DEPLOYMENT = '/apis/apps/v1/namespaces/ops/deployments/rolecall';
+const OPENSHIFT = [
+  'openshift=true,host=rolecall.example.com,basePath=/access,route.enabled=true,signInProxy.kind=oauth-proxy',
+  'consolePlugin.enabled=true,consolePlugin.consoleUrl=https://console.example.com,consoleLink.enabled=true',
+  'consolePlugin.embedHost=embed.example.com,monitoring.alerts=true,monitoring.serviceMonitor=true',
+  'auditWebhook.tokenSecret=webhook',
+].join();
+
+const helm = (...args) =>
+  output(tool('helm'), [...args, '-n', 'ops'], { env: { HOME: plane.folder, KUBECONFIG: plane.kubeconfig() } });
+const install = (values) => helm('upgrade', '--install', 'rolecall', CHART, '--set', values);
+const render = async (values) =>
+  loadAll(await helm('template', 'rolecall', CHART, '--kube-version=1.34', '--set', values));
+
+/** The namespace enforces the restricted Pod Security Standard, and no controller makes pods here. */
+const admitPod = ({ spec }) =>
+  plane.admin.send('POST', '/api/v1/namespaces/ops/pods?dryRun=All', { metadata: { name: 'pod' }, spec });
+
+beforeAll(async () => {
+  plane = await startControlPlane({ controllers: false });
+  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+  await plane.admin.create({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'ops', labels } });
+});
+
+afterAll(() => plane?.stop());
+
+test('with only the chart’s service account, Rolecall records every kind and signs viewers in', async () => {
+  await install('clusterName=lab');
+  const { template } = (await plane.admin.get(DEPLOYMENT)).spec;
+  await admitPod(template);
+  const [{ args, securityContext, ...container }] = template.spec.containers;
+  expect(securityContext.readOnlyRootFilesystem).toBe(true);
+  await plane.admin.get('/api/v1/namespaces/ops/persistentvolumeclaims/rolecall');
+
+  const token = await plane.admin.tokenFor('ops', template.spec.serviceAccountName);
+  const app = await startRolecall({
+    kubeconfig: writeKubeconfig({ ...plane.context(), user: { token } }),
+    command: args[0],
+    args: args.slice(1),
+    env: { ...readDockerfile().env, ROLECALL_HOST: '127.0.0.1' },
+  });
+  onTestFinished(() => app.kill());
+  for (const probe of ['startupProbe', 'livenessProbe', 'readinessProbe'])
+    expect((await fetch(app.url + container[probe].httpGet.path)).status).toBe(200);
+  expect((await app.request('clusters')).status).toBe(401);
+
+  const ask = (question, query, viewer = 'admin') =>
+    app.ask(question, query, { Authorization: `Bearer ${plane.token(viewer)}` });
+  const { items, evidence } = await ask('clusters', {});
+  expect(evidence).toEqual({ complete: true, notes: [] });
+  expect(items[0].kinds.filter(({ state }) => state === 'watching')).toHaveLength(6);
+  await plane.admin.create(roleBinding('ops', 'owner', 'ClusterRole/cluster-admin', [user('alice')]));
+  await until(async () => expect((await ask('changes', { name: 'owner' })).total).toBe(1));
+  expect((await ask('changes', { name: 'owner' }, 'alice')).total).toBe(1);
+  const question = { subject: 'User/alice', verb: 'get', resource: 'pods', namespace: 'ops' };
+  expect((await ask('can', question)).apiServer).toMatchObject({ allowed: true, agrees: true });
+});
+
+test('that account reads no Secret, and creates nothing but reviews', async () => {
+  const { rules } = await plane.admin.get('/apis/rbac.authorization.k8s.io/v1/clusterroles/rolecall-ops');
+  const writing = rules.filter(({ verbs }) => verbs.some((verb) => !['get', 'list', 'watch'].includes(verb)));
+  expect(writing).toMatchObject([{ resources: ['subjectaccessreviews'], verbs: ['create'] }]);
+  for (const verb of ['get', 'list', 'watch'])
+    expect(await plane.admin.allows('system:serviceaccount:ops:rolecall', [], { verb, resource: 'secrets' })).toBe(
+      false,
+    );
+});
+
+test('an upgrade adds an Ingress that leads to oauth2-proxy, which knows its flags', async () => {
+  const proxy = 'signInProxy.kind=oauth2-proxy,signInProxy.issuerUrl=https://login.example.com,signInProxy.secret=oidc';
+  await install(`host=rolecall.example.com,ingress.enabled=true,tlsSecret=tls,${proxy}`);
+  const { template } = (await plane.admin.get(DEPLOYMENT)).spec;
+  await admitPod(template);
+  const { spec } = await plane.admin.get('/apis/networking.k8s.io/v1/namespaces/ops/ingresses/rolecall');
+  expect(spec.rules[0].http.paths[0].backend.service).toEqual({ name: 'rolecall', port: { name: 'sign-in' } });
+  const flags = await output('/bin/sh', ['-c', '"$0" --help 2>&1; true', tool('oauth2-proxy')]);
+  for (const arg of template.spec.containers[1].args) expect(flags).toContain(`${arg.split('=')[0]} `);
+});
+
+test('on OpenShift, the console reaches Rolecall past the proxy, and people reach it through the proxy', async () => {
+  const objects = await render(OPENSHIFT);
+  const ofKind = (kind) => objects.filter((object) => object?.kind === kind);
+  const service = { name: 'rolecall', namespace: 'ops', port: 7447 };
+  expect(ofKind('ConsolePlugin')[0].spec).toMatchObject({
+    backend: { service: { ...service, basePath: '/access/console-plugin/' } },
+    proxy: [{ alias: 'api', authorization: 'UserToken', endpoint: { service } }],
+  });
+  expect(ofKind('ConsoleLink')[0].spec.href).toBe('https://rolecall.example.com/access');
+  expect(ofKind('Route').map(({ spec }) => [spec.host, spec.port.targetPort, spec.tls.termination])).toEqual([
+    ['rolecall.example.com', 'sign-in', 'reencrypt'],
+    ['embed.example.com', 'web', 'reencrypt'],
+  ]);
+  const { template } = ofKind('Deployment')[0].spec;
+  await admitPod(template);
+  expect(template.spec.volumes).toContainEqual({
+    name: 'tls',
+    secret: {
+      secretName: ofKind('Service')[0].metadata.annotations['service.beta.openshift.io/serving-cert-secret-name'],
+    },
+  });
+  // Every argument parses, so the first complaint is about the context, which only a pod has.
+  expect((await rolecall(template.spec.containers[0].args)).stderr).toContain('There is no context "cluster"');
+});
+
+test('each alert links to a question that Rolecall understands', async () => {
+  const [{ rules }] = (await render(OPENSHIFT)).find((object) => object?.kind === 'PrometheusRule').spec.groups;
+  expect(rules).toHaveLength(6);
+  for (const { annotations } of rules) {
+    const url = new URL(annotations.runbook_url.replace(/\{\{.*?\}\}/g, ''));
+    const question = QUESTIONS.find(({ name }) => url.href.startsWith(`https://rolecall.example.com/access/${name}`));
+    expect(() => parseQuery(question.parameters, decodeQuery(url.searchParams))).not.toThrow();
+  }
+});
+
+test.each([
+  ['ingress.enabled=true', 'Set host'],
+  ['route.enabled=true,host=a.example.com', 'Set openshift=true'],
+  [`${OPENSHIFT},consolePlugin.embedHost=`, 'A frame cannot sign in at a proxy'],
+])('refuses incomplete values, with the remedy (%#)', async (values, remedy) => {
+  await expect(render(values)).rejects.toThrow(remedy);
+});
