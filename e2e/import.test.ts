@@ -106,6 +106,12 @@ describe('a server', () => {
     expect((await server.ask('objects', { cluster: 'given' })).total).toBe(131);
   });
 
+  it('does not count a kind that the files lack as zero', async () => {
+    const [{ kinds }] = (await server.ask('clusters', { cluster: 'given' })).items;
+    expect(kinds).toContainEqual({ kind: 'ServiceAccount', state: 'imported', objects: null });
+    expect(kinds).toContainEqual({ kind: 'Role', state: 'imported', objects: 7 });
+  });
+
   it('gives the same answers in whatever order, and however often, files arrive', async () => {
     const [head, ...rest] = readFileSync(LOG, 'utf8').split(/(?<=\n)/);
     const pieces = [

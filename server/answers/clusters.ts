@@ -22,7 +22,11 @@ export function clusterItem(view: ClusterView): ClusterItem {
   const state = clusterState(record, now);
   const expected = expectedKinds(record);
   const kinds = ALL_KINDS.map((kind): ClusterItem['kinds'][number] => {
-    if (!wasWatched(record)) return { kind, state: 'imported', objects: snapshot.count(kind) };
+    if (!wasWatched(record)) {
+      // Files that hold none of a kind do not show that the cluster has none.
+      const isAbsent = snapshot.count(kind) === 0 && view.sight.kinds[kind] === 'all';
+      return { kind, state: 'imported', objects: isAbsent ? null : snapshot.count(kind) };
+    }
     if (!expected.includes(kind)) return { kind, state: 'unserved', objects: null };
     const since = watchedSince(record, [kind]);
     return {
