@@ -55,7 +55,11 @@ export class Store implements Reader {
       return store;
     } catch (error) {
       await store?.close();
-      throw cannotOpen(location, error, store?.engine.remedy ?? 'Check the path and its permissions.');
+      throw cannotOpen(
+        location,
+        error,
+        store?.engine.remedy ?? 'Check the path and its permissions, or choose another with --db.',
+      );
     }
   }
 
