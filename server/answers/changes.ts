@@ -70,7 +70,9 @@ export async function answerChanges(
   const page = historyPageOf(found.revisions, parameters.limit);
   const limits = [...view.limitsDuring({ kinds, namespace: namespace ?? ANY_NAMESPACE }, window), ...found.limits];
 
-  const since = window.since ?? watchedSince(view.record, kinds);
+  // Dumps and the bodies in an audit log add changes from before the watch began.
+  const reachesFurther = view.record.files || view.record.audit?.hasBodies;
+  const since = window.since ?? (reachesFurther ? undefined : watchedSince(view.record, kinds));
   const phrases = [
     found.total === 0 ? 'No changes' : count(found.total, 'change'),
     name && `to ${name}`,

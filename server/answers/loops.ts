@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { chunks, groupBy } from '@/domain/collections';
-import { clusterState, wasWatched } from '@/domain/history/cluster-record';
+import { clusterState, wasWatched, watchedSince } from '@/domain/history/cluster-record';
 import type { Interval } from '@/domain/history/coverage';
 import { type Limit, toEvidence } from '@/domain/history/evidence';
 import { loopLimits } from '@/domain/history/loops/evidence';
@@ -33,6 +33,7 @@ interface Names extends Partial<Interval> {
 const WRITES_IN_ALL = 100_000;
 const WRITES_PER_OBJECT = { least: 50, most: 10_000 };
 const OBJECTS_PER_READ = 20;
+const FIRST_READING = 30_000;
 const MOST_WRITERS = 100;
 const MOST_OBJECTS_PER_WRITER = 10;
 
@@ -75,6 +76,12 @@ async function recentWriters(view: ClusterView, { kinds, namespace, name, since 
   });
 }
 
+/** A command without a server lists the cluster once, which shows no more than a dump does. */
+const isOneReading = async ({ record, history, now }: ClusterView) =>
+  !record.audit &&
+  now - (watchedSince(record) ?? 0) < FIRST_READING &&
+  (await history.count({ changesOnly: true })) === 0;
+
 function endOfEvidence({ record, audit, now }: ClusterView): number {
   if (clusterState(record, now) === 'live') return now;
   const watchEnds = Object.values(record.watches).map(({ covered }) => covered.at(-1)?.until ?? 0);
@@ -106,15 +113,21 @@ export async function answerLoops(
       limits.push({ note: `Only the latest ${count(MOST_REFUSALS, 'refusal')} were matched to the gaps.` });
     items.push(item);
   }
-  const isDumpOnly = !wasWatched(view.record) && !view.record.audit;
+  const isGlimpse = page.total === 0 && (await isOneReading(view));
+  if (isGlimpse)
+    limits.push({
+      note: 'The cluster has only just been read. To find loops, leave `rolecall serve` watching it.',
+      state: 'not-recorded',
+    });
+  const isDumpOnly = isGlimpse || (!wasWatched(view.record) && !view.record.audit);
   const writers = isDumpOnly ? await recentWriters(view, names) : undefined;
   const remarks =
-    writers?.length === 0
+    writers?.length === 0 && !isGlimpse
       ? ['The files have no managedFields. kubectl leaves them out unless it is given --show-managed-fields.']
       : [];
   const evidence = toEvidence(limits, [...sources.remarks, ...remarks]);
   const nothingFound = writers?.length
-    ? `A dump cannot show loops; by managedFields, its latest writer is ${writers[0]?.manager}.`
+    ? `${isGlimpse ? 'One reading of a cluster' : 'A dump'} cannot show loops; by managedFields, its latest writer is ${writers[0]?.manager}.`
     : evidence.state
       ? 'No loop was found, but the record is too thin to rule one out.'
       : `No loop was found${evidence.complete ? '' : ' in what was recorded'}.`;
