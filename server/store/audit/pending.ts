@@ -44,29 +44,31 @@ export async function markDone({ db }: Write, cluster: string, kind: Kind, { sin
 
 /** Marks some names' pending writes up to `until` as done. Each span reaches back one write, to compare the first with. */
 export async function takePending({ db }: Write, cluster: string, kind: Kind, until: Instant, limit: number) {
-  const ofKind = db.selectFrom('audit_writes').where((eb) => eb.and({ cluster, kind }));
-  const names = await ofKind
-    .select((eb) => ['namespace', 'name', eb.fn.min('at').as('since')])
-    .where(isPending)
-    .where('at', '<=', until)
-    .groupBy(['namespace', 'name'])
-    .limit(limit)
+  const isDue = sql<SqlBool>`cluster = ${cluster} and kind = ${kind} and ${isPending} and at <= ${until}`;
+  const { rows } = await sql<{ namespace: string; name: string; since: number | null }>`
+    select namespace, name, (
+      select max(at) from audit_writes as w
+      where cluster = ${cluster} and kind = ${kind} and w.namespace = due.namespace and w.name = due.name
+        and at < due.oldest and succeeded = 1
+    ) as since
+    from (
+      select namespace, name, min(at) as oldest from audit_writes where ${isDue}
+      group by namespace, name order by namespace, name limit ${limit}
+    ) as due
+    order by namespace, name`.execute(db);
+  const last = rows.at(-1);
+  if (!last) return [];
+  await db
+    .updateTable('audit_writes')
+    .set({ pending: 0 })
+    .where(isDue)
+    .where(sql<SqlBool>`(namespace, name) <= (${last.namespace}, ${last.name})`)
     .execute();
-  const spans: Span[] = [];
-  for (const { namespace, name, since } of names) {
-    const before = await ofKind
-      .select('at')
-      .where((eb) => eb.and({ namespace, name, succeeded: 1 }))
-      .where('at', '<', since)
-      .orderBy('at', 'desc')
-      .limit(1)
-      .executeTakeFirst();
-    await db
-      .updateTable('audit_writes')
-      .set({ pending: 0 })
-      .where((eb) => eb.and({ cluster, kind, namespace, name }).and(eb.between('at', since, until)))
-      .execute();
-    spans.push({ ref: objectRef(kind, name, namespace), since: before?.at ?? -Infinity, until: Infinity });
-  }
-  return spans;
+  return rows.map(
+    ({ namespace, name, since }): Span => ({
+      ref: objectRef(kind, name, namespace),
+      since: since ?? -Infinity,
+      until: Infinity,
+    }),
+  );
 }
