@@ -16,14 +16,6 @@ interface Body {
 
 const bodyOf = (value: unknown): Body => (typeof value === 'object' && value ? value : {});
 
-const callerOf = ({ user, groups, impersonated, userAgent, sourceIPs }: Caller): Caller => ({
-  user,
-  groups,
-  impersonated,
-  userAgent,
-  sourceIPs,
-});
-
 /** The items of a list lack their kind. Anything of another kind, such as a Status, is not the object. */
 function objectOf(kind: Kind, value: unknown): KubeObject | undefined {
   const body = bodyOf(value);
@@ -45,8 +37,13 @@ export function writesOf(event: AuditEvent): AuditWrite[] {
   const query = new URLSearchParams(/\?(.*)/s.exec(event.uri)?.[1]);
   const { dryRun } = bodyOf(event.requestObject);
   const { namespaced } = KINDS[kind];
+  const { user, groups, impersonated, userAgent, sourceIPs } = event;
   const write: AuditWrite = {
-    ...callerOf(event),
+    user,
+    groups,
+    impersonated,
+    userAgent,
+    sourceIPs,
     auditID: event.id,
     receivedAt: event.receivedAt,
     at: event.completedAt,
@@ -62,6 +59,9 @@ export function writesOf(event: AuditEvent): AuditWrite[] {
     strayNamespace: namespaced || kind === 'Namespace' ? undefined : target.namespace,
     uid: event.deletedUid ?? target.uid,
     sentVersion: verb === 'update' ? target.resourceVersion : undefined,
+    // Spelt out, because V8 copies an object much faster when the copy gains no keys.
+    resultVersion: undefined,
+    object: undefined,
   };
   const withResult = (object: KubeObject): AuditWrite => {
     const { name, uid, resourceVersion } = object.metadata;
@@ -82,11 +82,15 @@ export function writesOf(event: AuditEvent): AuditWrite[] {
 
 export function refusalOf(event: AuditEvent): AuditRefusal | undefined {
   if (event.code !== 403 || !event.complete) return undefined;
-  const { request, decision, reason, message } = event;
+  const { user, groups, impersonated, userAgent, sourceIPs, request, decision, reason, message } = event;
   const { kind, name } = bodyOf(event.requestObject).roleRef ?? {};
   const namesRole = (kind === 'Role' || kind === 'ClusterRole') && typeof name === 'string';
   return {
-    ...callerOf(event),
+    user,
+    groups,
+    impersonated,
+    userAgent,
+    sourceIPs,
     auditID: event.id,
     at: event.completedAt,
     request,

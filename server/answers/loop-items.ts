@@ -1,6 +1,8 @@
 import { hash } from 'node:crypto';
 import { groupBy, unique } from '@/domain/collections';
 import type { AuditRefusal } from '@/domain/history/audit-records';
+import { coveredIntervals } from '@/domain/history/cluster-record';
+import { contains } from '@/domain/history/coverage';
 import { causesOf } from '@/domain/history/loops/causes';
 import { fieldsOf, valueKey } from '@/domain/history/loops/fields';
 import type { Finding, ObjectLoop } from '@/domain/history/loops/findings';
@@ -67,7 +69,15 @@ async function absenceOf(view: ClusterView, { loops }: Finding, since: Instant, 
   return { absence, refusals: [...claimed], isCut: refusals.length === MOST_REFUSALS };
 }
 
-/** `end` is when the evidence, or the asked window, ends. */
+/** How long after a loop's last write the sources that show it went on without a break. */
+function seenUntil({ record, audit, now }: ClusterView, { loops, steps }: Finding, last: Instant): Instant {
+  const isWatched = steps.some(({ revision }) => revision?.source === 'watched');
+  const watched = isWatched && loops[0] ? coveredIntervals(record, loops[0].ref.kind, now) : [];
+  const holding = [...watched, ...(audit.window?.intervals ?? [])].filter((interval) => contains(interval, last));
+  return Math.max(last, ...holding.map(({ until }) => until));
+}
+
+/** `end` is when the asked window ends. */
 export async function loopItem(view: ClusterView, finding: Finding, end: Instant) {
   const { type, actors, managers, loops, steps, pauses, period } = finding;
   const [since, until] = [(steps[0] as Step).at, (steps.at(-1) as Step).at];
@@ -85,7 +95,7 @@ export async function loopItem(view: ClusterView, finding: Finding, end: Instant
     pauseSeconds: { least: seconds(least), most: seconds(most) },
     since: formatInstant(since),
     until: formatInstant(until),
-    ongoing: end - until <= 2 * most + DELIVERY_DELAY,
+    ongoing: Math.min(end, seenUntil(view, finding, until)) - until <= 2 * most + DELIVERY_DELAY,
     causes: causesOf(finding),
     absence: harm?.absence,
     wants: type === 'fight' ? loops.slice(0, MOST_LISTED).flatMap(wantsOf).slice(0, MOST_LISTED) : undefined,

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { event } from '@/domain/history/audit.fixture';
 import { loopsQuestion } from '@/domain/questions/loops';
 import { FULL_SIGHT } from '@/domain/rbac/sight';
 import { imported } from './imported.fixture';
@@ -97,6 +98,15 @@ describe('published loops', () => {
       [['system:serviceaccount:openshift-network-operator:default'], 1, 7, expect.closeTo(181.1, 1)],
     ]);
   });
+});
+
+it('calls a loop stopped only when the log goes on without it', async () => {
+  const writes = [10, 20, 30, 40].map((at) => event(at, 'operator', 'patch'));
+  const isOngoing = async (laterLine: number) => {
+    const text = [...writes, event(laterLine, 'alice', 'get')].map((each) => JSON.stringify(each)).join('\n');
+    return (await (await imported({ text }))('loops')).items[0].ongoing;
+  };
+  expect([await isOngoing(45), await isOngoing(200), await isOngoing(90_000)]).toEqual([true, false, true]);
 });
 
 describe('where there is no loop to report', () => {

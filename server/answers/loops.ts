@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { chunks, groupBy } from '@/domain/collections';
-import { clusterState, wasWatched, watchedSince } from '@/domain/history/cluster-record';
+import { wasWatched, watchedSince } from '@/domain/history/cluster-record';
 import type { Interval } from '@/domain/history/coverage';
 import { type Limit, toEvidence } from '@/domain/history/evidence';
 import { loopLimits } from '@/domain/history/loops/evidence';
@@ -82,12 +82,6 @@ const isOneReading = async ({ record, history, now }: ClusterView) =>
   now - (watchedSince(record) ?? 0) < FIRST_READING &&
   (await history.count({ changesOnly: true })) === 0;
 
-function endOfEvidence({ record, audit, now }: ClusterView): number {
-  if (clusterState(record, now) === 'live') return now;
-  const watchEnds = Object.values(record.watches).map(({ covered }) => covered.at(-1)?.until ?? 0);
-  return Math.max(audit.window?.until ?? 0, ...watchEnds);
-}
-
 export async function answerLoops(
   viewpoint: Viewpoint,
   parameters: ParametersOf<typeof loopsQuestion>,
@@ -104,11 +98,7 @@ export async function answerLoops(
 
   const items: Loop[] = [];
   for (const finding of page.items) {
-    const { item, hasUncountedRefusals } = await loopItem(
-      view,
-      finding,
-      Math.min(endOfEvidence(view), window.until ?? Infinity),
-    );
+    const { item, hasUncountedRefusals } = await loopItem(view, finding, window.until ?? view.now);
     if (hasUncountedRefusals)
       limits.push({ note: `Only the latest ${count(MOST_REFUSALS, 'refusal')} were matched to the gaps.` });
     items.push(item);
@@ -116,7 +106,7 @@ export async function answerLoops(
   const isGlimpse = page.total === 0 && (await isOneReading(view));
   if (isGlimpse)
     limits.push({
-      note: 'The cluster has only just been read. To find loops, leave `rolecall serve` watching it.',
+      note: 'The cluster has only just been read. To find loops, leave Rolecall watching it.',
       state: 'not-recorded',
     });
   const isDumpOnly = isGlimpse || (!wasWatched(view.record) && !view.record.audit);

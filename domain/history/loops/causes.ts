@@ -41,7 +41,7 @@ function omittedDefault({ loops }: Finding): Cause[] {
   if (!loops.some(fits)) return [];
   return [
     guess(
-      'The manifest may omit a field that the API server fills in, such as roleRef.apiGroup or a subject’s apiGroup. No log can show that; `rolecall check` on the manifest can.',
+      `${loops.every(fits) ? 'The manifest' : 'For the others, the manifest'} may omit a field that the API server fills in, such as roleRef.apiGroup or a subject’s apiGroup. No log can show that, but a check of the manifest can.`,
     ),
   ];
 }

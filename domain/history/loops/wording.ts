@@ -57,6 +57,8 @@ const NOUNS = { recreate: 're-creation', fight: 'fight', 'no-op': 'no-op loop', 
 export function describeFindings(findings: readonly Finding[]): string {
   const [only] = findings;
   if (only && findings.length === 1) return `1 loop: ${describeFinding(only)}`;
+  if (only && findings.every(({ type }) => type === only.type))
+    return `${count(findings.length, NOUNS[only.type])} were found.`;
   const counts = Array.from(
     groupBy(findings, ({ type }) => type),
     ([type, alike]) => count(alike.length, NOUNS[type]),
