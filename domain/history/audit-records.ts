@@ -6,7 +6,7 @@ import type { Interval } from './coverage';
 import type { Instant } from './time';
 
 export const WRITE_VERBS = ['create', 'update', 'patch', 'delete', 'deletecollection'] as const;
-export type WriteVerb = (typeof WRITE_VERBS)[number];
+type WriteVerb = (typeof WRITE_VERBS)[number];
 
 /** A request to write an object of a recorded kind, whatever came of it. */
 export interface AuditWrite extends Caller {

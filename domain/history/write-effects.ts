@@ -17,7 +17,7 @@ export type WriteEffect = (typeof WRITE_EFFECTS)[number];
 export const isDelete = ({ verb }: AuditWrite) => verb === 'delete' || verb === 'deletecollection';
 
 /** A Namespace has finalizers of its own, in its spec. */
-export const hasFinalizers = (object: KubeObject) =>
+const hasFinalizers = (object: KubeObject) =>
   Boolean(
     object.metadata.finalizers?.length || (object as { spec?: { finalizers?: unknown[] } }).spec?.finalizers?.length,
   );

@@ -68,6 +68,15 @@ describe('from a watch alone', () => {
     ]);
   });
 
+  it('finds no loop in a weekly rota, or in access that is granted each night', () => {
+    const rota = every(604_800, 10, (at, n) => update(at, n + 2, 'pager-sync', { users: [n % 2 ? 'a' : 'b'] }));
+    const nightly = every(86_400, 10, (at, n) => [
+      watched(at, 'deleted', binding(2 * n + 2, { uid: `u${n + 1}` })),
+      watched(at + 43_200, 'created', binding(2 * n + 3, { uid: `u${n + 2}`, by: ['cron', at + 43_200] })),
+    ]);
+    expect([find({ revisions: [start, ...rota] }), find({ revisions: [start, ...nightly] })]).toEqual([[], []]);
+  });
+
   it('finds no loop in a list that keeps growing', () => {
     const revisions = every(60, 30, (at, n) => update(at, n + 2, 'sync', { users: every(1, n + 1, String) }));
     expect(find({ revisions: [start, ...revisions] })).toEqual([]);

@@ -2,7 +2,7 @@ import { getOrAdd, groupBy, unique } from '../../collections';
 import type { KubeObject } from '../../rbac/objects';
 import type { Act } from '../activity';
 import { type FieldChange, fieldChanges, isMetadata } from './fields';
-import { runsOf } from './rhythm';
+import { LONGEST_PAUSE, runsOf } from './rhythm';
 
 /** Most harmful first. */
 export const LOOP_TYPES = ['recreate', 'fight', 'no-op', 'rewrite'] as const;
@@ -59,7 +59,8 @@ export function cyclesOf(activity: readonly Act[]): Cycle[] {
 }
 
 function recreation(steps: readonly Step[]): Pattern[] {
-  const all = cyclesOf(steps);
+  // Access that is granted each night and withdrawn each morning is a schedule.
+  const all = cyclesOf(steps).filter(({ deleted, created }) => created.at - deleted.at <= LONGEST_PAUSE);
   const runs = runsOf(
     all.map(({ created }) => created),
     { contested: true },
@@ -96,7 +97,12 @@ function fight(steps: readonly Step[]): Pattern[] {
   if (sides.filter((runs) => runs.length > 0).length < 2) {
     // Two replicas or two releases of one operator share a name, and show only in the values that they want.
     const contentOf = (step: Step) => reversed(step).filter(({ field }) => !isMetadata(field));
-    const flips = blows.filter((step) => !isAggregation(step) && contentOf(step).length > 0);
+    // One writer who alternates slowly is following a rota.
+    const isQuick = ({ at }: Step, index: number) =>
+      [blows[index - 1], blows[index + 1]].some((other) => other && Math.abs(other.at - at) <= LONGEST_PAUSE);
+    const flips = blows.filter(
+      (step, index) => !isAggregation(step) && contentOf(step).length > 0 && isQuick(step, index),
+    );
     const byValue = groupBy(flips, (step) => `${writerOf(step)}${contentOf(step).map(({ to }) => to)}`);
     sides = [...byValue.values()].map((own) => runsOf(own, { contested: true }));
     if (sides.filter((runs) => runs.length > 0).length < 2) return [];

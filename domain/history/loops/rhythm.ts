@@ -1,7 +1,7 @@
 import type { Act } from '../activity';
 
 /** Irregular writes that are further apart than this belong to separate occasions, such as deployments. */
-const LONGEST_PAUSE = 3_600_000;
+export const LONGEST_PAUSE = 3_600_000;
 const TOLERANCE = 0.1;
 /** One restart of an operator should not cost it its period. */
 const SHARE_WITHIN_TOLERANCE = 0.9;

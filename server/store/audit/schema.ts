@@ -18,7 +18,7 @@ export interface AuditWriteRow {
   details: string;
 }
 
-export interface AuditRefusalRow {
+interface AuditRefusalRow {
   cluster: string;
   at: number;
   id: string;
