@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import type { ControlPlane, RolecallServer } from './harness';
-import { namespace, roleBinding, rolecall, startControlPlane, startRolecall, until, user } from './harness';
+import { namespace, roleBinding, startControlPlane, startRolecall, until, user } from './harness';
 import { collectionPath, objectPath } from './harness/manifests';
 
 const RBAC = [{ group: 'rbac.authorization.k8s.io' }];
@@ -107,12 +107,6 @@ describe.each(['bodies', 'metadata'])('a real audit log with %s', (level) => {
       sourceIPs: ['127.0.0.1'],
     });
   });
-});
-
-it('takes one reading of a cluster for a dump, which passes no guard against loops', async () => {
-  const { status, stdout } = await rolecall(['loops', '--fail', '--kubeconfig', plane.kubeconfig()]);
-  expect(stdout).toMatch(/^One reading of a cluster cannot show loops.*kube-apiserver/s);
-  expect(status).toBe(2);
 });
 
 it('fills the time in which Rolecall was down from the log’s bodies', async () => {

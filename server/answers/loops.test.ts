@@ -1,8 +1,12 @@
 import { describe, expect, it } from 'vitest';
 import { event } from '@/domain/history/audit.fixture';
 import { loopsQuestion } from '@/domain/questions/loops';
+import { ALL_KINDS } from '@/domain/rbac/kinds';
 import { FULL_SIGHT } from '@/domain/rbac/sight';
-import { imported } from './imported.fixture';
+import { IN_MEMORY } from '@/server/store/sqlite';
+import { Store } from '@/server/store/store';
+import { saveCoverage } from '@/server/store/watches';
+import { imported, importedInto } from './imported.fixture';
 
 const ops = (name: string) => `system:serviceaccount:ops:${name}`;
 const brief = ({ type, actors, objects, writes, periodSeconds }) => [
@@ -130,6 +134,32 @@ describe('where there is no loop to report', () => {
       { manager: 'addon-operator', objects: [{ name: 'loop-d-worker' }] },
     ]);
     expect([answer.items, answer.evidence.state, status(answer)]).toEqual([[], 'not-recorded', 2]);
+  });
+
+  it('takes one reading of a cluster for a dump, and an hour of quiet watching for an answer', async () => {
+    const store = await Store.open(IN_MEMORY);
+    const ask = await importedInto(store, '002-hot-loops/dump-metadata-after.yaml');
+    const watchedSince = (since: number) =>
+      store.write(async (write) => {
+        await write.db
+          .updateTable('clusters')
+          .set({ server: 'https://127.0.0.1', lease_until: Date.now() + 3_600_000 })
+          .execute();
+        for (const kind of ALL_KINDS) {
+          await write.db
+            .insertInto('watches')
+            .values({ cluster: 'files', kind, state: 'watching' })
+            .onConflict((conflict) => conflict.doNothing())
+            .execute();
+          await saveCoverage(write, { cluster: 'files', kind }, { since, until: Date.now() });
+        }
+        write.log.version++;
+      });
+    await watchedSince(Date.now());
+    const glimpse = await ask('loops');
+    expect([glimpse.summary, status(glimpse)]).toEqual([expect.stringMatching(/^One reading.*metrics-operator/), 2]);
+    await watchedSince(Date.now() - 3_600_000);
+    expect(status(await ask('loops'))).toBe(0);
   });
 
   it('tells a window that the log does not reach from a quiet one', async () => {
