@@ -72,14 +72,20 @@ export class Frontier {
     });
   }
 
-  /** Each subject once, so cycles end. What is offered meanwhile is handed out in its turn. */
-  *drain(): Generator<Path> {
+  /** Each subject once, so cycles end. What is offered meanwhile is handed out in its turn. Undefined is a pause. */
+  *drain(): Generator<Path | undefined> {
     for (const paths of this.#byLength) {
       // A group's members are offered at the group's own length.
       while (paths?.length) {
-        const current = paths.splice(0).filter((path) => this.best.get(subjectKey(path.subject)) === path);
-        for (const { subject } of current) this.#settled.add(subjectKey(subject));
-        yield* current.filter((path) => !this.#isSpokenFor(path)).sort((a, b) => a.assumptions - b.assumptions);
+        const current: Path[] = [];
+        for (const path of paths.splice(0)) {
+          const key = subjectKey(path.subject);
+          if (this.best.get(key) !== path) continue;
+          this.#settled.add(key);
+          if (!this.#isSpokenFor(path)) current.push(path);
+          yield undefined;
+        }
+        yield* current.sort((a, b) => a.assumptions - b.assumptions);
       }
     }
     this.#byLength = [];

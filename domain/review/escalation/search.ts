@@ -1,5 +1,5 @@
-import { getOrAdd, groupBy, unique } from '../../collections';
-import { type Holder, whoCan } from '../../rbac/authorizer';
+import { getOrAdd, unique } from '../../collections';
+import { whoCan } from '../../rbac/authorizer';
 import { describeRef } from '../../rbac/objects';
 import { type AccessRequest, namespaceOf, ruleAllows } from '../../rbac/rules';
 import { ANY_NAMESPACE } from '../../rbac/snapshot';
@@ -18,7 +18,7 @@ import { isOpenShift, type World } from '../world';
 import type { Actor } from './actor';
 import { Cast } from './cast';
 import { type NodeAccess, nodeAccess } from './node-access';
-import { Frontier, openingGrants, type Path } from './paths';
+import { Frontier, openingGrants, type Path, type Prize } from './paths';
 import { mountableOf, shortcutsTo } from './shortcuts';
 import { classOf, type Takeover, type TargetClass, takeoversBy } from './takeovers';
 
@@ -45,31 +45,42 @@ class Search {
     this.#cast = new Cast(world);
   }
 
-  *run(): Work<Path[]> {
-    const holders: (Holder & { verb: string })[][] = [];
+  /** Those who hold it for every name, then those who hold it only for some, each with all the verbs that they do. */
+  *#holders(): Work<Map<string, { subject: Subject; prize: Prize }>[]> {
+    const ranks = [false, true].map(() => new Map<string, { subject: Subject; prize: Prize }>());
     for (const request of this.requests) {
-      const { verb } = request;
-      holders.push(whoCan(this.world.snapshot, request).holders.map((holder) => ({ ...holder, verb })));
-      yield;
-    }
-    const paths: Path[] = [];
-    // Those who hold it only for some names come last, so that a way to every name is preferred.
-    for (const isPartial of [false, true]) {
-      const alike = holders.flat().filter(({ onlyNames }) => (onlyNames !== undefined) === isPartial);
-      for (const held of groupBy(alike, ({ subject }) => subjectKey(subject)).values()) {
-        const onlyNames = isPartial ? unique(held.flatMap((each) => each.onlyNames ?? [])) : undefined;
-        const prize = { verbs: held.map(({ verb }) => verb), grants: held.flatMap(({ grants }) => grants), onlyNames };
-        this.#frontier.offer(held[0]?.subject as Subject, [], prize);
+      for (const { subject, grants, onlyNames } of whoCan(this.world.snapshot, request).holders) {
+        const rank = ranks[onlyNames ? 1 : 0];
+        const known = rank?.get(subjectKey(subject))?.prize;
+        const prize = {
+          verbs: [...(known?.verbs ?? []), request.verb],
+          grants: known ? [...known.grants, ...grants] : grants,
+          onlyNames: onlyNames && unique([...(known?.onlyNames ?? []), ...onlyNames]),
+        };
+        rank?.set(subjectKey(subject), { subject, prize });
         yield;
       }
-      let isSeeded = isPartial;
+    }
+    return ranks;
+  }
+
+  *run(): Work<Path[]> {
+    const paths: Path[] = [];
+    let isSeeded = false;
+    // A way to every name is preferred to a shorter way to some.
+    for (const holders of yield* this.#holders()) {
+      for (const { subject, prize } of holders.values()) {
+        this.#frontier.offer(subject, [], prize);
+        yield;
+      }
       for (const path of this.#frontier.drain()) {
+        yield;
+        if (!path) continue;
         // By now the holders are settled, and need no looking at.
         if (!isSeeded) yield* this.#offerOwnWays();
         isSeeded = true;
         if (path.length > 0) paths.push(path);
         yield* this.#offerTakeoversOf(path);
-        yield;
       }
     }
     return paths;
@@ -94,7 +105,10 @@ class Search {
       }
     };
     const hasOneStep = (key: string) => (this.#frontier.best.get(key)?.length ?? 2) < 2;
-    for (const actor of yield* this.#cast.clusterActors()) consider(actor);
+    for (const actor of yield* this.#cast.clusterActors()) {
+      consider(actor);
+      yield;
+    }
     for (const namespace of asked === ANY_NAMESPACE ? this.#cast.namespaces() : asked ? [asked] : []) {
       for (const actor of yield* this.#cast.actorsIn(namespace, hasOneStep)) consider(actor);
     }

@@ -27,7 +27,11 @@ export interface Catalog {
 
 const catalog: Catalog = recorded;
 
-export const isKubernetesName = (object: KubeObject) =>
+const SHIPPED_NAMES = new Set(Object.keys({ ...catalog.roles, ...catalog.bindings }).map((key) => key.split('/')[2]));
+
+/** Nearly every object fails the first test, which costs far less than building its key. */
+const isKubernetesName = (object: KubeObject) =>
+  SHIPPED_NAMES.has(object.metadata.name) &&
   refKey(refOf(object)) in (isRole(object) ? catalog.roles : catalog.bindings);
 
 const AGGREGATE_TO = 'rbac.authorization.k8s.io/aggregate-to-';
