@@ -54,7 +54,7 @@ function What(change: Change) {
         )}
       </div>
       <Effect {...change} />
-      {change.risks && <RiskFlags {...change} risks={change.risks} />}
+      <RiskFlags {...change} />
       {causedBy && (
         <p>
           <span className="text-muted text-xs">Probably set off by </span>

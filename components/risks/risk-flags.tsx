@@ -1,23 +1,30 @@
-import type { Risk } from '@/domain/questions/risk';
+import { formatInstant } from '@/domain/history/time';
+import type { Change } from '@/domain/questions/change';
 import { subjectKey } from '@/domain/rbac/subjects';
 import { Some } from '../ui/some';
 import { AppLink } from '../url/app-link';
 import { SeverityBadge } from './severity-badge';
 
+/** What a ClusterRole feeds into an aggregate takes effect only once the controller has copied it. */
+const AGGREGATION_DELAY_MS = 1000;
+
 /** The risks that one change opened. Each leads to the findings as they stood just after it. */
-export const RiskFlags = ({ risks, at, cluster }: { risks: readonly Risk[]; at: string; cluster: string }) => (
-  <Some items={risks} most={2}>
-    {({ severity, summary, type, subject }) => (
-      <p className="flex gap-2">
-        <SeverityBadge severity={severity} suffix=" risk" />
-        <AppLink
-          href="/risks"
-          query={{ cluster, type, subject: subject && subjectKey(subject), at }}
-          className="min-w-0 hover:text-accent hover:underline"
-        >
-          {summary}
-        </AppLink>
-      </p>
-    )}
-  </Some>
-);
+export function RiskFlags({ risks = [], object, cluster, ...change }: Change) {
+  const at = formatInstant(Date.parse(change.at) + (object.kind === 'ClusterRole' ? AGGREGATION_DELAY_MS : 0));
+  return (
+    <Some items={risks} most={2}>
+      {({ severity, summary, type, subject }) => (
+        <p className="flex gap-2">
+          <SeverityBadge severity={severity} suffix=" risk" />
+          <AppLink
+            href="/risks"
+            query={{ cluster, type, subject: subject && subjectKey(subject), at }}
+            className="min-w-0 hover:text-accent hover:underline"
+          >
+            {summary}
+          </AppLink>
+        </p>
+      )}
+    </Some>
+  );
+}
