@@ -1,19 +1,26 @@
 import assert from 'node:assert/strict';
+import { chunks } from '@/domain/collections';
 import { subjectKey } from '@/domain/rbac/subjects';
-import { type Json, roleBinding, startRolecall, user } from '@/e2e/harness';
+import { type Json, namespace, roleBinding, startRolecall, user } from '@/e2e/harness';
 import { median, timed } from '../measuring';
 import type { Measure, Scenario } from '../scenario';
 import { startTenantCluster, tenantNamespace } from '../tenants';
 
-/** Ten to a namespace, beside the cluster-wide ones. */
-const BINDINGS = 50_506;
+/** These fill the first 99 namespaces. Each of the others gets one binding, which keeps the set-up short. */
+const BINDINGS = 1000;
+const FILLED = 99;
+const NAMESPACES = 5000;
 const QUESTIONS = 300;
-const OWN = tenantNamespace(4321);
+const OWN = tenantNamespace(42);
 
 export default {
   description: 'the admin of one namespace among 5,000, on a real control plane',
   async run() {
     const plane = await startTenantCluster(BINDINGS);
+    const others = Array.from({ length: NAMESPACES - FILLED }, (_, index) => tenantNamespace(FILLED + index));
+    const fill = (name: string) =>
+      plane.admin.createAll([namespace(name), roleBinding(name, 'owner', 'ClusterRole/admin', [user(name)])]);
+    for (const some of chunks(others, 32)) await Promise.all(some.map(fill));
     await plane.admin.create(roleBinding(OWN, 'owner', 'ClusterRole/admin', [user('alice')]));
     const kubeconfig = plane.kubeconfig();
     const local = await startRolecall({ kubeconfig });
