@@ -3,7 +3,7 @@ import type { Instant } from '@/domain/history/time';
 export type Zone = 'utc' | 'local';
 
 /** Minutes east of UTC at that instant. */
-export const offsetOf = (instant: Instant, zone: Zone) => (zone === 'utc' ? 0 : -new Date(instant).getTimezoneOffset());
+const offsetOf = (instant: Instant, zone: Zone) => (zone === 'utc' ? 0 : -new Date(instant).getTimezoneOffset());
 
 /** "2026-12-25 03:10:00.000" as a clock in the zone shows it. */
 export const wallClock = (instant: Instant, zone: Zone) =>

@@ -11,7 +11,7 @@ export const intersect = (a: Partial<Interval>, b: Partial<Interval> = {}): Part
   until: a.until === undefined || b.until === undefined ? (a.until ?? b.until) : Math.min(a.until, b.until),
 });
 
-export const clip = (intervals: readonly Interval[], window: KeptWindow): Interval[] =>
+const clip = (intervals: readonly Interval[], window: KeptWindow): Interval[] =>
   intervals.map((each) => intersect(each, window) as Interval).filter(({ since, until }) => since <= until);
 
 /** Where the asked time reaches outside what was kept. An open start asks for whatever there is. */

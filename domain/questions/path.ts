@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { STEP_TYPES } from '../review/escalation/step';
 import { grantShape, subjectShape } from './shapes';
 
-export const stepShape = z
+const stepShape = z
   .object({
     type: z.enum(STEP_TYPES),
     subject: subjectShape.describe('Who makes the step.'),

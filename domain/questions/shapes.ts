@@ -52,7 +52,7 @@ export const permissionShape = z
   })
   .meta({ id: 'Permission' });
 
-export const accessShape = z
+const accessShape = z
   .object({
     namespace: z.string().optional().describe('Absent: cluster-wide.'),
     rules: z.array(ruleShape),

@@ -16,7 +16,7 @@ export const encodeValue = (value: string) =>
     .replaceAll('+', '%20');
 
 /** "?a=1&b=2" in the order of declaration, so one question has one URL. Undeclared names are dropped. */
-export function encodeQuery<Q extends Question>(question: Q, query: QueryOf<Q>): string {
+function encodeQuery<Q extends Question>(question: Q, query: QueryOf<Q>): string {
   const pairs = parameterNames(question).flatMap((name) => {
     const value = (query as Query)[name];
     return value ? [`${name}=${encodeValue(value)}`] : [];

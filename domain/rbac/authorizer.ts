@@ -16,7 +16,7 @@ import {
 } from './subjects';
 
 /** What a subject holds of a request. With `onlyNames`, the nameless request itself is refused. */
-export interface Holding {
+interface Holding {
   grants: Grant[];
   onlyNames?: string[];
 }

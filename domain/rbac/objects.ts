@@ -61,7 +61,7 @@ export interface Binding extends Base<'RoleBinding' | 'ClusterRoleBinding'> {
   subjects?: BindingSubject[] | null;
 }
 
-export interface Group extends Base<'Group'> {
+interface Group extends Base<'Group'> {
   users?: string[] | null;
 }
 

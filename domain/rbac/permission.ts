@@ -36,7 +36,7 @@ const isCheckedInNamespace = ({ verb, group, resource }: ResourceRequest) =>
   (verb === 'bind' && group === RBAC_GROUP && resource === 'clusterroles');
 
 /** A review takes any attributes; a real request gets its namespace and name from its URL. */
-export function asRealRequest(asked: ResourceRequest, namespaced: boolean | undefined): ResourceRequest {
+function asRealRequest(asked: ResourceRequest, namespaced: boolean | undefined): ResourceRequest {
   const request = asked.verb === 'deletecollection' ? { ...asked, name: undefined } : asked;
   if (namespaced !== false || isCheckedInNamespace(request)) return request;
   if (!isNamespaceObject(request) || COLLECTION_VERBS.includes(request.verb))
@@ -45,7 +45,7 @@ export function asRealRequest(asked: ResourceRequest, namespaced: boolean | unde
   return request.namespace === ANY_NAMESPACE ? request : { ...request, name: request.namespace };
 }
 
-export const describeScope = (namespace: string | undefined) =>
+const describeScope = (namespace: string | undefined) =>
   namespace === ANY_NAMESPACE ? 'in at least one namespace' : namespace ? `in ${namespace}` : 'in every namespace';
 
 /** `snapshots` is called only for a resource that discovery does not know, to see whether their rules mention it. */

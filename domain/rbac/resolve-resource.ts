@@ -52,11 +52,7 @@ function slipsBetween(a: string, b: string): number {
 }
 
 /** The options that a few slips of the finger would turn into `typed`, nearest first. */
-export function nearest<Option>(
-  typed: string,
-  options: readonly Option[],
-  spellings: (option: Option) => string[],
-): Option[] {
+function nearest<Option>(typed: string, options: readonly Option[], spellings: (option: Option) => string[]): Option[] {
   const most = Math.min(3, Math.ceil(typed.length / 4));
   return options
     .map((option) => ({

@@ -108,7 +108,7 @@ const POSITIONAL_RULE = pattern(String.raw`\{${Array(5).fill(BARE_LIST).join(' '
 const bareWords = (list = '') => list.split(/\s/).filter(Boolean);
 
 /** Rules as the API server prints them. Whatever a log put between them is passed over. */
-export function readRules(text: string): PolicyRule[] {
+function readRules(text: string): PolicyRule[] {
   const labelled = Array.from(text.matchAll(LABELLED_RULE), ([rule]): PolicyRule => {
     const fields = Array.from(rule.matchAll(LABELLED_FIELD), ([, label, list = '']) => [
       RULE_FIELDS[label as keyof typeof RULE_FIELDS],

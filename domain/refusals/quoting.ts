@@ -4,7 +4,7 @@ export const QUOTED = String.raw`"((?:[^"\\]|\\.)*)"`;
 const ESCAPES: Record<string, string> = { n: '\n', r: '', t: ' ' };
 
 /** Takes off one layer of Go or JSON escapes. The text is a fragment of a log line, so JSON.parse cannot. */
-export const unescapeOnce = (text: string) =>
+const unescapeOnce = (text: string) =>
   text.replace(/\\(?:u([\da-fA-F]{4})|(.))/gs, (_, code: string | undefined, letter: string) =>
     code ? String.fromCharCode(Number.parseInt(code, 16)) : (ESCAPES[letter] ?? letter),
   );

@@ -11,7 +11,7 @@ import { type Subject, subjectKey, subjectsOf } from '../rbac/subjects';
 import { compareText } from '../wording';
 import type { Defaults } from './risks/defaults';
 
-export interface MatrixCell {
+interface MatrixCell {
   /** A verb, or a role as "ClusterRole/view". */
   column: string;
   /** A cell for a whole role has no rule. */
@@ -19,7 +19,7 @@ export interface MatrixCell {
   onlyNames?: string[];
 }
 
-export interface MatrixRow {
+interface MatrixRow {
   /** Absent: cluster-wide. */
   namespace?: string;
   resource?: string;

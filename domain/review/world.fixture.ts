@@ -7,7 +7,7 @@ import { clusterRole, clusterRoleBinding, role, roleBinding, rule } from '@/e2e/
 const BASELINE = new URL('../../demo/incidents/baseline/default-rbac.yaml', import.meta.url);
 
 /** The RBAC of a fresh Kubernetes 1.34. */
-export const DEFAULTS = load(readFileSync(BASELINE, 'utf8')).items;
+const DEFAULTS = load(readFileSync(BASELINE, 'utf8')).items;
 
 const fresh = Snapshot.of(DEFAULTS);
 

@@ -2,7 +2,7 @@ import { createParser } from 'eventsource-parser';
 import type { Json } from './kube-client';
 import { until } from './wait';
 
-export interface StreamEvent {
+interface StreamEvent {
   id?: string;
   /** Absent for a plain message. */
   event?: string;

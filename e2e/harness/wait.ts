@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Generous, because it is only ever spent by a test that is about to fail. */
-export const PATIENCE_MS = 90_000;
+const PATIENCE_MS = 90_000;
 const LONGEST_PAUSE_MS = 100;
 
 /** Thrown inside `until` when more waiting cannot help. */

@@ -3,6 +3,7 @@ import type { Revision } from '@/domain/history/revision';
 import type { Instant } from '@/domain/history/time';
 import type { Kind } from '@/domain/rbac/kinds';
 import type { Sight } from '@/domain/rbac/sight';
+import { countRevisions, sliceRevisions } from '@/server/store/counts';
 import * as history from '@/server/store/history';
 import type { RevisionFilter } from '@/server/store/revision-filter';
 import type { Reader } from '@/server/store/store';
@@ -45,7 +46,7 @@ export class HistoryView {
   }
 
   count(filter: HistoryFilter): Promise<number> {
-    return history.countRevisions(this.reader, this.#within(filter));
+    return countRevisions(this.reader, this.#within(filter));
   }
 
   countUndecided(at: Instant, kinds: readonly Kind[], namespaces?: readonly string[]): Promise<number> {
@@ -57,7 +58,7 @@ export class HistoryView {
   }
 
   slices(filter: HistoryFilter, width: number) {
-    return history.sliceRevisions(this.reader, this.#within(filter), width);
+    return sliceRevisions(this.reader, this.#within(filter), width);
   }
 
   mentioning(filter: HistoryFilter, strings: readonly string[]): Promise<Revision[]> {

@@ -60,7 +60,7 @@ export async function transitionOf(view: ClusterView, revision: Revision): Promi
 }
 
 /** For the controller's rewrite of an aggregate, the latest edit of a role that feeds it, or fed it. */
-export async function aggregationCause(view: ClusterView, revision: Revision, { before, after }: Transition) {
+async function aggregationCause(view: ClusterView, revision: Revision, { before, after }: Transition) {
   if (before?.kind !== 'ClusterRole' || after?.kind !== 'ClusterRole' || !after.aggregationRule) return undefined;
   const differs = (field: 'rules' | 'aggregationRule') =>
     JSON.stringify(before[field]) !== JSON.stringify(after[field]);
@@ -124,6 +124,3 @@ export async function changeItems(view: ClusterView, revisions: readonly Revisio
   }
   return items;
 }
-
-export const changeItem = async (view: ClusterView, revision: Revision) =>
-  (await changeItems(view, [revision]))[0] as Change;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { log } from './log';
 
 /** This code runs from dist/, beside .next/. */
-export const PACKAGE_ROOT = join(import.meta.dirname, '..');
+const PACKAGE_ROOT = join(import.meta.dirname, '..');
 
 async function loadNext() {
   if (!existsSync(join(PACKAGE_ROOT, '.next', 'BUILD_ID')))

@@ -1,6 +1,7 @@
 import { once, setMaxListeners } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import { messageOf, Problem } from '@/domain/problem';
 import { NO_CLUSTER } from '@/server/access/viewpoint';
 import { requestListener } from '@/server/http/app';
@@ -18,6 +19,9 @@ import { createWebServer } from './tls';
 /** How long requests under way may take to finish at shutdown. */
 const GRACE_MS = 3000;
 
+/** On a large machine V8 lets the heap grow to four times its live size between collections. */
+const HEAP_GROWTH_PERCENT = 50;
+
 async function listen(server: Server, { host, port, tlsCert }: ServeSettings): Promise<string> {
   try {
     await once(server.listen(port, host), 'listening');
@@ -33,6 +37,7 @@ async function listen(server: Server, { host, port, tlsCert }: ServeSettings): P
 
 /** Records and serves until `stopping` is aborted. */
 export async function serve(settings: ServeSettings, stopping: AbortSignal): Promise<void> {
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   const isShared = settings.auth === 'token';
   if (settings.logFormat ? settings.logFormat === 'json' : isShared) await logAsJson();
   setMaxListeners(0, stopping);

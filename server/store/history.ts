@@ -73,7 +73,7 @@ export async function revisionsMentioning(reader: Reader, filter: RevisionFilter
   );
 }
 
-export interface EarlierState {
+interface EarlierState {
   ref: ObjectRef;
   /** Absent where the name had no revision yet. */
   revision?: Revision;
@@ -132,4 +132,3 @@ export async function* allHeads(reader: Reader): AsyncGenerator<Revision[]> {
     yield toRevisions(reader, await reader.db.selectFrom('revisions').selectAll().where('seq', 'in', seqs).execute());
   }
 }
-export { countRevisions, sliceRevisions } from './counts';

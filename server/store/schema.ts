@@ -33,7 +33,7 @@ export interface ClusterRow {
   export_id: string | null;
 }
 
-export interface WatchRow {
+interface WatchRow {
   cluster: string;
   kind: Kind;
   state: WatchState;
@@ -41,7 +41,7 @@ export interface WatchRow {
   resource_version: string | null;
 }
 
-export interface CoverageRow {
+interface CoverageRow {
   cluster: string;
   kind: Kind;
   since: number;
@@ -49,7 +49,7 @@ export interface CoverageRow {
 }
 
 /** Cluster-scoped objects have the namespace "". */
-export interface NameColumns {
+interface NameColumns {
   cluster: string;
   kind: Kind;
   namespace: string;

@@ -4,7 +4,7 @@ import type { Actor, Permit } from './actor';
 import type { StepType } from './step';
 
 /** What the actor wants of a pod, in words that fit "a pod that …". */
-export interface Purpose {
+interface Purpose {
   /** "runs as ServiceAccount prod/web" */
   pod: string;
   /** "in prod" */

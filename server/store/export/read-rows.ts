@@ -9,7 +9,7 @@ import { type Reader, ROWS_PER_STATEMENT } from '../store';
 import { CLUSTER_TABLES, type ClusterTable, pagesOf } from '../tables';
 
 /** Heads follow from the revisions, and the log and the leases belong to one database. */
-export type ExportedTable = Exclude<keyof Schema, 'log' | 'heads'>;
+type ExportedTable = Exclude<keyof Schema, 'log' | 'heads'>;
 
 export interface ExportedRows {
   table: ExportedTable;
