@@ -191,12 +191,16 @@ describe('a server', () => {
       (await server.ask('clusters')).items.filter(({ name }) => name.startsWith('demo-'));
     await server.request('demo', {}, { method: 'POST' });
     expect(await demoClusters()).toHaveLength(DEMO_CLUSTERS.length);
-    const [loops, secrets, changes, published] = await Promise.all(
+    const answers = await Promise.all(
       DEMO_TOUR.map(async ({ path }) => (await fetch(`${server.url}/api/v1${path}`)).json()),
+    );
+    expect(answers.filter(({ summary }) => !summary)).toEqual([]);
+    const [loops, secrets, refusal, published] = ['hot-loops', 'secrets', 'ci-broke', 'openshift-4.7'].map((name) =>
+      answers.find(({ cluster }) => cluster === `demo-${name}`),
     );
     expect(loops.items.map(({ type }) => type)).toEqual(['recreate', 'fight', 'no-op', 'no-op']);
     expect(secrets.items.map(({ subject }) => subject.name)).toEqual(expect.arrayContaining(['bob', 'dev']));
-    expect(changes.items.map(({ actor }) => actor?.user)).toContain('bob');
+    expect(refusal.summary).toContain('bob, impersonating delivery/gitops');
     expect(published.items.map(({ objects }) => objects.length)).toEqual([21]);
 
     await server.stop();
