@@ -16,6 +16,11 @@ it('puts a delete in the lane of its user’s only manager, and shades the time 
   expect(bands).toEqual([{ kind: 'absent', since: Date.parse(time(2)), until: Date.parse(time(3)) }]);
 });
 
+it('draws deletions beyond the page as deletions', () => {
+  const olderRevisions = [{ type: 'deleted', since: time(1), until: time(2), count: 5 }];
+  expect(timelineOf(answer({ olderRevisions }), true).marks).toMatchObject([{ kind: 'deleted', count: 5 }]);
+});
+
 it('does not claim that an object stayed deleted when later revisions are out of view', () => {
   const deleted = answer({ revisions: [{ seq: 2, type: 'deleted', at: time(2) }] });
   expect(timelineOf(deleted, true).bands).toMatchObject([{ kind: 'absent', until: Infinity }]);

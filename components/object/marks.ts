@@ -56,9 +56,9 @@ export function timelineOf(answer: ObjectAnswer, isLatest: boolean) {
       at: Date.parse(at),
       inferred: true,
     })),
-    ...olderRevisions.map(({ manager, since, until, count }) => ({
+    ...olderRevisions.map(({ manager, type, since, until, count }) => ({
       lane: laneOf(manager),
-      kind: 'updated' as const,
+      kind: type,
       since: Date.parse(since),
       at: Date.parse(until),
       count,

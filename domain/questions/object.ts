@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { WRITE_VERBS } from '../history/audit-records';
+import { CHANGE_TYPES } from '../history/revision';
 import { WRITE_EFFECTS } from '../history/write-effects';
 import { compareText } from '../wording';
 import { markShape, refusedShape } from './audit-shapes';
@@ -78,8 +79,16 @@ export const objectQuestion = defineQuestion({
       .array(z.object({ type: z.enum(['created', 'updated']), manager: z.string().optional(), at: timestamp }))
       .describe('Writes from before recording began, as far as the object’s own metadata tells of them.'),
     olderRevisions: z
-      .array(z.object({ manager: z.string().optional(), since: timestamp, until: timestamp, count: z.number() }))
-      .describe('The revisions beyond this page, counted per manager and slice of time, for drawing a timeline.'),
+      .array(
+        z.object({
+          manager: z.string().optional(),
+          type: z.enum(CHANGE_TYPES),
+          since: timestamp,
+          until: timestamp,
+          count: z.number(),
+        }),
+      )
+      .describe('The revisions beyond this page, counted per manager, type and slice of time, for drawing a timeline.'),
     related: z
       .array(z.object({ relation: z.enum(['role', 'binding', 'aggregates', 'aggregated-into']), object: refShape }))
       .describe('Up to 100 of each relation.'),

@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import { LRUCache } from 'lru-cache';
 import { getOrAdd } from '@/domain/collections';
 import type { Interval } from '@/domain/history/coverage';
+import type { ChangeType } from '@/domain/history/revision';
 import { seesEveryObject } from '@/domain/rbac/sight';
 import { type RevisionFilter, selectRevisions } from './revision-filter';
 import type { Database } from './schema';
@@ -49,16 +50,23 @@ export const countRevisions = async ({ db }: Reader, filter: RevisionFilter) => 
 
 export interface RevisionSlice extends Interval {
   manager?: string;
+  type: ChangeType;
   count: number;
 }
 
-/** Revisions counted per manager and per `width` milliseconds. */
+/** Revisions counted per manager, per type and per `width` milliseconds. */
 export async function sliceRevisions({ db }: Reader, filter: RevisionFilter, width: number): Promise<RevisionSlice[]> {
   const counted = await count(db, filter);
   if (counted.slices?.width === width) return counted.slices.slices;
   const rows = await selectRevisions(db, filter)
-    .select(['manager', countAll.as('count'), sql<number>`min(at)`.as('since'), sql<number>`max(at)`.as('until')])
-    .groupBy(['manager', sql`floor(at / ${sql.lit(width)})`])
+    .select([
+      'manager',
+      'type',
+      countAll.as('count'),
+      sql<number>`min(at)`.as('since'),
+      sql<number>`max(at)`.as('until'),
+    ])
+    .groupBy(['manager', 'type', sql`floor(at / ${sql.lit(width)})`])
     .orderBy('since')
     .execute();
   counted.slices = {

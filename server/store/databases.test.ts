@@ -33,6 +33,11 @@ describeOnBothDatabases('the store', ({ open, location }) => {
     expect((await sliceRevisions(store, ALL, 1000)).map(({ count }) => count)).toEqual([2, 1]);
   });
 
+  it('keeps deletions apart from the other revisions of a slice', async () => {
+    const store = await storeOf(bound('a', 'ann', T + 1), bound('a', 'ann', T + 2, { type: 'deleted' }));
+    expect((await sliceRevisions(store, ALL, 1000)).map(({ type }) => type)).toEqual(['updated', 'deleted']);
+  });
+
   it('keeps a remembered count right as revisions arrive and are removed', async () => {
     const store = await storeOf(...Array.from({ length: 10_000 }, (_, index) => bound('a', 'ann', T + index)));
     const sliced = async () => (await sliceRevisions(store, ALL, 60_000)).map(({ count }) => count);
