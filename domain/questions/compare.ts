@@ -28,7 +28,7 @@ export const compareQuestion = defineQuestion({
     namespace: p.namespace.describe('The namespace of both sides. Absent: all, or with a permission, cluster scope.'),
     at: p.at.describe('The time of each side that names none.'),
     verb: p.verb.optional().describe('With resource: compare only this permission.'),
-    resource: p.resource.optional(),
+    resource: p.resource.optional().describe('With verb: the resource of that permission, as typed to kubectl.'),
     name: p.resourceName,
     expect: roleParameter.describe(
       'Check that the right namespace gives this role, and no more, to the left one’s subjects.',

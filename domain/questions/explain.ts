@@ -36,7 +36,7 @@ export const explainQuestion = defineQuestion({
     subject: p.subject.optional().describe('Who was refused. Without text or verb: its refusals in the audit log.'),
     groups: p.groups,
     verb: p.text.trim().optional().describe('In place of text: the verb that was refused.'),
-    resource: p.resource.optional(),
+    resource: p.resource.optional().describe('In place of text: the resource that was refused, as typed to kubectl.'),
     apiGroup: p.text.optional().describe('Takes resource literally, in this group. Write core for the core group.'),
     name: p.resourceName,
     namespace: p.namespaceFilter.describe('The namespace of the request, or the one that the text leaves out.'),

@@ -40,11 +40,11 @@ export const graphQuestion = defineQuestion({
   description: 'Trace subject → group → binding → role → aggregated roles, around one subject, role or permission.',
   parameters: z.object({
     cluster: p.cluster,
-    subject: p.subject.optional(),
+    subject: p.subject.optional().describe('Trace what this subject holds.'),
     groups: p.groups,
     role: objectParameter('ClusterRole', 'Role'),
-    verb: p.verb.optional(),
-    resource: p.resource.optional(),
+    verb: p.verb.optional().describe('With resource: trace who holds this permission.'),
+    resource: p.resource.optional().describe('With verb: the resource of that permission, as typed to kubectl.'),
     name: p.resourceName,
     namespace: p.namespace.describe('For a permission, as in who-can. Otherwise, only what holds in this namespace.'),
     fan: p

@@ -24,7 +24,7 @@ export const matrixQuestion = defineQuestion({
   description: 'Lay access out as a grid: resources by verbs for a subject, or else subjects by roles for a namespace.',
   parameters: z.object({
     cluster: p.cluster,
-    subject: p.subject.optional(),
+    subject: p.subject.optional().describe('The subject whose resources and verbs to lay out.'),
     groups: p.groups,
     namespace: p.namespaceFilter.describe('With a subject, only this namespace. With neither: cluster-wide bindings.'),
     at: p.at,

@@ -7,7 +7,7 @@ import { anyOf } from '../wording';
 
 const MAX_LENGTH = 2000;
 const MAX_LIST = 100;
-export const DEFAULT_LIMIT = 100;
+const DEFAULT_LIMIT = 100;
 export const MAX_LIMIT = 10_000;
 
 /** Kept as typed: the name of a role or a user may begin or end with a space. */
@@ -32,7 +32,7 @@ function readList<Value>(value: string, read: (word: string) => Value | undefine
   return isValid ? (values as Value[]) : undefined;
 }
 
-export const words = readAs(
+const words = readAs(
   (value) => readList(value, (word) => word),
   `a comma-separated list of 1 to ${MAX_LIST} words`,
 );

@@ -54,7 +54,7 @@ export const usageQuestion = defineQuestion({
   description: 'Set what a subject holds, or a binding gives, against what was used, and write roles for just that.',
   parameters: z.object({
     cluster: p.cluster,
-    subject: p.subject.optional(),
+    subject: p.subject.optional().describe('The subject whose use to set against what it holds.'),
     groups: p.groups,
     binding: objectParameter('ClusterRoleBinding', 'RoleBinding').describe(
       'In place of a subject, everyone whom one binding serves: ClusterRoleBinding/NAME or RoleBinding/NAMESPACE/NAME.',

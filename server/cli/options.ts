@@ -32,10 +32,23 @@ export const addSourceOptions = (command: Command) =>
     )
     .addOption(databaseSetting());
 
+const LOCAL_SOURCES = ['from', 'db', 'context', 'kubeconfig'];
+
+/** A server answers from its own record, so it must never stand in for a source that the command line names. */
+function chooseSource(command: Command) {
+  const isTyped = (name: string) => command.getOptionValueSource(name) === 'cli';
+  const local = LOCAL_SOURCES.find(isTyped);
+  if (!local) return;
+  if (isTyped('server')) {
+    command.error(`error: --server cannot be used with --${local}. To choose one of its clusters, use --cluster.`);
+  }
+  command.setOptionValue('server', undefined);
+}
+
 export const addAskingOptions = (command: Command) =>
-  addSourceOptions(command.optionsGroup('Where to look:')).addOption(
-    setting('--server <url>', 'ask a running Rolecall; a shared one needs a token in ROLECALL_TOKEN').conflicts('from'),
-  );
+  addSourceOptions(command.optionsGroup('Where to look:'))
+    .addOption(setting('--server <url>', 'ask a running Rolecall; a shared one needs a token in ROLECALL_TOKEN'))
+    .hook('preAction', chooseSource);
 
 export const outputOption = (formats: string[]) =>
   new Option('-o, --output <format>', 'how to print').choices(formats).default('table');

@@ -23,7 +23,10 @@ export function questionCommand(question: Question): Command {
     command.argument(`[${argument}]`, z.globalRegistry.get(parameters.shape[argument])?.description);
   if (body?.isManifests) command.argument('<path...>', 'Files or folders of manifests, or - for standard input.');
   else if (body) command.argument('[source...]', 'A file, - for standard input, or the text itself in quotes.');
-  const flagged = addParameterOptions(command, parameters, body ? [body.parameter, 'file'] : positional);
+  // With a body, the namespace fills in what the text leaves out, so it cannot be "any".
+  const flagged = body
+    ? addParameterOptions(command, parameters, [body.parameter, 'file'], { allNamespaces: false })
+    : addParameterOptions(command, parameters, positional);
   addAskingOptions(command.addOption(outputOption(['table', 'json', 'csv', ...Object.keys(formats)]))).action(
     async () => {
       const settings = command.opts<AskingSettings & { output: string }>();
