@@ -12,20 +12,22 @@ export function ClustersScreen() {
   // The chosen cluster follows the reader here too, but this is the page that lists them all.
   const asked = useQuestion(clustersQuestion, { extra: { cluster: undefined } });
   return (
-    <QuestionPage
-      asked={asked}
-      above={<FileDrop />}
-      isEmpty={({ items, evidence }) => items.length === 0 && evidence.state === 'not-permitted'}
-    >
-      {({ items }) => (
-        <div className="space-y-8">
-          {items.map((cluster) => (
-            <ClusterCard key={cluster.name} cluster={cluster} />
-          ))}
-          {items.length === 0 && <ConnectSteps />}
-          {asked.more && <MoreRows more={asked.more} />}
-        </div>
-      )}
-    </QuestionPage>
+    <div className="space-y-8">
+      <QuestionPage
+        asked={asked}
+        isEmpty={({ items, evidence }) => items.length === 0 && evidence.state === 'not-permitted'}
+      >
+        {({ items }) => (
+          <div className="space-y-8">
+            {items.map((cluster) => (
+              <ClusterCard key={cluster.name} cluster={cluster} />
+            ))}
+            {items.length === 0 && <ConnectSteps />}
+            {asked.more && <MoreRows more={asked.more} />}
+          </div>
+        )}
+      </QuestionPage>
+      {asked.answer?.mayImport && <FileDrop />}
+    </div>
   );
 }

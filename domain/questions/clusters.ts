@@ -40,7 +40,9 @@ export const clustersQuestion = defineQuestion({
   description: 'List the recorded clusters, with what is recorded of each and since when.',
   parameters: z.object({ cluster: p.cluster.describe('Only this cluster.'), ...p.paging }),
   examples: [''],
-  answer: listShape(clusterShape, {}),
+  answer: listShape(clusterShape, {
+    mayImport: z.boolean().describe('Whether you may import files into one of these clusters, or into "files".'),
+  }),
   table: ({ items }) => ({
     columns: ['Name', 'State', 'Recorded since', 'Objects', 'Gaps', 'Problem'],
     rows: items.map(({ name, state, recordedSince, kinds, gaps, problem }) => [

@@ -1,6 +1,7 @@
 import { clusterState, expectedKinds, wasWatched, watchedSince, watchState } from '@/domain/history/cluster-record';
 import { limitsAt, toEvidence } from '@/domain/history/evidence';
 import { formatInstant, type Instant } from '@/domain/history/time';
+import { FILES_CLUSTER } from '@/domain/intake/report';
 import type { ClusterItem, clustersQuestion } from '@/domain/questions/clusters';
 import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
 import { ACCESS_KINDS, ALL_KINDS, RBAC_KINDS } from '@/domain/rbac/kinds';
@@ -75,5 +76,6 @@ export async function answerClusters(
     evidence: toEvidence(limits, views.length === 0 ? [NO_CLUSTER] : []),
     ...page,
     items: page.items.map(clusterItem),
+    mayImport: views.some(({ sight }) => sight.imports) || (await viewpoint.viewer.mayImport(FILES_CLUSTER)),
   };
 }

@@ -31,7 +31,8 @@ export function askerOf(tail: Tail) {
 
   return async (name: string, query = {}, sight = FULL_SIGHT) => {
     const question = QUESTIONS.find((each) => each.name === name);
-    const viewpoint = await Viewpoint.of({ name: 'test', sightOf: async () => sight }, { tail, clients: new Map() });
+    const viewer = { name: 'test', sightOf: async () => sight, mayImport: async () => sight.imports };
+    const viewpoint = await Viewpoint.of(viewer, { tail, clients: new Map() });
     return question.answer.parse(await ask(viewpoint, question, query));
   };
 }
