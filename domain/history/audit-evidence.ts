@@ -9,6 +9,17 @@ import { formatInstant, type Instant } from './time';
 const silencesOf = ({ intervals }: AuditWindow): Interval[] =>
   intervals.slice(1).map(({ since }, index) => ({ since: intervals[index]?.until ?? since, until: since }));
 
+/** What was lost may also lie just outside the events that were read, in what passes for a short silence. */
+export function damageLimits(log: AuditWindow | undefined, { since, until }: Interval): Limit[] {
+  const near = { since: since - LONGEST_SILENCE, until: until + LONGEST_SILENCE };
+  const damaged = log?.damaged.filter((stretch) => overlaps(stretch, near)) ?? [];
+  const [first] = damaged;
+  if (!first) return [];
+  const end = damaged.reduce((latest, stretch) => Math.max(latest, stretch.until), first.until);
+  const when = `from ${formatInstant(first.since)} to ${formatInstant(end)}`;
+  return [{ note: `The audit log ${when} is damaged or cut off, so events may be missing.` }];
+}
+
 /** Where the log does not cover a window. An open end means the log's own, or `now` for a cluster that goes on. */
 export function auditLimitsDuring(log: AuditWindow, window: Partial<Interval>, now?: Instant): Limit[] {
   const { since = log.since, until = Math.max(now ?? log.until, since) } = window;
@@ -20,7 +31,7 @@ export function auditLimitsDuring(log: AuditWindow, window: Partial<Interval>, n
   const silences = silencesOf(log).filter((silence) => overlaps(silence, { since, until }));
   const latest = silences.at(-1);
   return [
-    ...cut.map(({ note }) => note),
+    ...[...cut, ...damageLimits(log, { since, until })].map(({ note }) => note),
     since < log.since - LONGEST_SILENCE && `The audit log begins at ${formatInstant(log.since)}.`,
     latest &&
       `The audit log is silent or missing from ${formatInstant(latest.since)} to ${formatInstant(latest.until)}${silences.length > 1 ? `, and at ${count(silences.length - 1, 'earlier time')}` : ''}.`,

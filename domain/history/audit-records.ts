@@ -85,6 +85,8 @@ export interface AuditWindow extends Interval {
   kept?: Partial<Interval>;
   /** Those in which use was tallied. */
   tallied: Interval[];
+  /** The stretches that came from a file with unreadable parts. */
+  damaged: Interval[];
   /** Whether use was tallied at all: `import --no-usage` keeps only writes and refusals. */
   hasUsage: boolean;
   /** Whether any authorized get, list or watch was tallied. Without one, the audit policy omits reads. */

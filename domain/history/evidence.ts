@@ -4,6 +4,7 @@ import { KINDS, type Kind, pluralOf } from '../rbac/kinds';
 import { type Sight, sees } from '../rbac/sight';
 import { ANY_NAMESPACE } from '../rbac/snapshot';
 import { allOf, count } from '../wording';
+import { damageLimits } from './audit-evidence';
 import {
   type ClusterRecord,
   coveredIntervals,
@@ -14,7 +15,14 @@ import {
   watchState,
 } from './cluster-record';
 import { contains, type Gap, type Interval, overlaps } from './coverage';
-import { coversAll, fileChangeLimits, filesSince, logOnlyLimits, rebuiltLimits } from './file-evidence';
+import {
+  coversAll,
+  fileChangeLimits,
+  filesSince,
+  latestFileLimits,
+  logOnlyLimits,
+  rebuiltLimits,
+} from './file-evidence';
 import { intersect, keptLimits } from './kept-window';
 import { formatInstant, type Instant } from './time';
 
@@ -102,7 +110,8 @@ function presentLimits(record: ClusterRecord, kinds: readonly Kind[], now: Insta
 function gapLimit({ audit }: ClusterRecord, gap: Gap): Limit {
   const { since, until, kinds } = gap;
   const when = `from ${formatInstant(since)} ${until === Infinity ? 'on' : `to ${formatInstant(until)}`}`;
-  const isFilled = audit?.hasBodies && !audit.lacksBodies && coversAll(audit, gap);
+  const isFilled =
+    audit?.hasBodies && !audit.lacksBodies && coversAll(audit, gap) && damageLimits(audit, gap).length === 0;
   const outcome = isFilled ? 'changes in that gap come from the audit log' : 'changes in that gap may be missing';
   return { note: `${named(kinds)} were not watched ${when}; ${outcome}.` };
 }
@@ -144,7 +153,9 @@ export function limitsAt(
   const kinds = kindsInPlay(record, basis);
   const limits = [...viewerLimits(sight, kinds, basis.namespace, at ?? now), ...caveatsAt(record, at)];
   limits.push(...logOnlyLimits(record, kinds));
-  if (at === undefined) return wasWatched(record) ? [...presentLimits(record, kinds, now), ...limits] : limits;
+  if (at === undefined) {
+    return [...(wasWatched(record) ? presentLimits(record, kinds, now) : latestFileLimits(record)), ...limits];
+  }
   const [outside] = keptLimits(record.kept, { since: at, until: at });
   if (outside) return [{ ...outside, unknownKinds: kinds }];
   if (!isRebuiltAt(record, at)) return [...pastLimits(record, kinds, at, now), ...limits];

@@ -2,7 +2,7 @@ import { unique } from '../collections';
 import { type Kind, pluralOf } from '../rbac/kinds';
 import { describeRef, type ObjectRef } from '../rbac/objects';
 import { allOf } from '../wording';
-import { auditLimitsDuring } from './audit-evidence';
+import { auditLimitsDuring, damageLimits } from './audit-evidence';
 import type { AuditWindow } from './audit-records';
 import { type ClusterRecord, wasWatched, watchedSince } from './cluster-record';
 import { type Interval, overlaps } from './coverage';
@@ -53,15 +53,22 @@ export function rebuiltLimits(record: ClusterRecord, at: Instant): Limit[] {
   ];
   const length = ({ holes }: (typeof ways)[number]) => holes.reduce((sum, { since, until }) => sum + until - since, 0);
   const [way] = ways.sort((a, b) => length(a) - length(b));
-  if (!way || way.holes.length === 0) return [];
+  if (!way) return [];
+  const damage = damageLimits(record.audit, { since: Math.min(way.from, at), until: Math.max(way.from, at) });
+  if (way.holes.length === 0) return damage;
   const start = way.from === watchedSince(record) ? 'the start of the watch' : 'a dump';
   const holes = way.holes.map(({ since, until }) => `from ${formatInstant(since)} to ${formatInstant(until)}`);
   return [
     {
       note: `This is worked out from ${start} at ${formatInstant(way.from)}. No audit log shows what changed ${allOf(holes, MOST_NAMED)}.`,
     },
+    ...damage,
   ];
 }
+
+/** The latest state that files show is the last dump's, carried on by the log. */
+export const latestFileLimits = (record: ClusterRecord): Limit[] =>
+  damageLimits(record.audit, { since: anchorsOf(record).at(-1) ?? -Infinity, until: Infinity });
 
 /** Objects whose state at the asked time is `unknown`, or `stale` because a write without bodies may have altered it. */
 export function doubtLimits({

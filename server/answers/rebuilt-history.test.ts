@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { event, recordedEvents } from '@/domain/history/audit.fixture';
+import { FULL_SIGHT } from '@/domain/rbac/sight';
 import { describeOnBothDatabases } from '@/server/store/databases.fixture';
 import { imported, importedInto } from './imported.fixture';
 
@@ -124,6 +126,46 @@ describe('what files leave unknown', () => {
   });
 });
 
+describe('a damaged audit log', () => {
+  const text = readFileSync(`demo/incidents/${log}`, 'utf8');
+  const lines = text.split('\n');
+  const cutOff = { text: text.slice(0, -100) };
+  const evidenceOf = async (ask) => [
+    (await ask('who-can', { ...SECRETS, at: T })).evidence,
+    (await ask('who-can', SECRETS)).evidence,
+    (await ask('changes')).evidence,
+    (await ask('loops')).evidence,
+    (await ask('refusals')).evidence,
+  ];
+
+  it.each([
+    ['a cut-off last line', cutOff],
+    ['a broken line', { text: lines.with(12, lines[12].slice(0, 200)).join('\n') }],
+    ['a broken first line', { text: text.slice(200) }],
+    ['a cut-off gzip stream', { text: gzipSync(text).subarray(0, -200) }],
+  ])('leaves answers incomplete after %s, until a whole copy is imported', async (_, damaged) => {
+    for (const evidence of await evidenceOf(await imported(damaged, [builtIn, before]))) {
+      expect(evidence.complete).toBe(false);
+      expect(evidence.notes).toContainEqual(expect.stringContaining('is damaged or cut off'));
+    }
+    expect(await evidenceOf(await imported([builtIn, before, damaged], log))).toEqual(
+      await evidenceOf(await imported([builtIn, before, log])),
+    );
+  });
+
+  it('is not made good by another server’s log of the same time', async () => {
+    const other = logOf(
+      ['10:30:00', '10:31:00'].map((time) => ({
+        ...event(0, 'carol', 'get'),
+        auditID: time,
+        requestReceivedTimestamp: `2026-12-25T${time}Z`,
+        stageTimestamp: `2026-12-25T${time}Z`,
+      })),
+    );
+    expect((await (await imported(cutOff, other))('loops')).evidence.complete).toBe(false);
+  });
+});
+
 it('says of a cluster what its audit log covers', async () => {
   const [{ auditLog }] = (await (await imported(log))('clusters')).items;
   expect(auditLog).toEqual({
@@ -132,6 +174,12 @@ it('says of a cluster what its audit log covers', async () => {
     hasBodies: true,
     hasReads: false,
   });
+});
+
+it('says whether the viewer may import', async () => {
+  const ask = await imported(log);
+  expect((await ask('clusters')).mayImport).toBe(true);
+  expect((await ask('clusters', {}, { ...FULL_SIGHT, imports: false })).mayImport).toBe(false);
 });
 
 it('adds the groups that a user’s requests carried at the time', async () => {

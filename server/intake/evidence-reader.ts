@@ -8,6 +8,7 @@ import { ManifestReader } from '@/domain/manifests/manifest-reader';
 import { describeUnusable } from '@/domain/manifests/unusable';
 import { YamlSplitter } from '@/domain/manifests/yaml-splitter';
 import { messageOf } from '@/domain/problem';
+import type { LogSpan } from '@/server/store/audit/coverage';
 import type { StoredDump } from '@/server/store/dumps';
 import { tap } from './byte-streams';
 import { FileContents, type IntakeOptions, type Shared } from './file-contents';
@@ -25,6 +26,7 @@ export interface EvidenceSink {
 export interface Evidence {
   counts: ImportCounts;
   dumps: StoredDump[];
+  logs: LogSpan[];
 }
 
 const OBJECTS_PER_BATCH = 1000;
@@ -41,6 +43,7 @@ function parserFor(format: ReturnType<typeof textFormatOf>, listener: DocumentLi
 export class EvidenceReader {
   readonly #shared: Shared;
   readonly #dumps: StoredDump[] = [];
+  readonly #logs: (LogSpan & { file: string })[] = [];
   #bytes = 0;
 
   constructor(
@@ -56,7 +59,7 @@ export class EvidenceReader {
     const count = (length: number) => {
       this.#bytes += length;
     };
-    const first = this.#dumps.length;
+    const [dumps, logs] = [this.#dumps.length, this.#logs.length];
     await unpack(
       { ...input, bytes: tap(input.bytes, count) },
       {
@@ -67,8 +70,9 @@ export class EvidenceReader {
         },
         warn: (file, code, message) => {
           tally.warn({ code, file, message });
-          const last = this.#dumps.length > first ? this.#dumps.at(-1) : undefined;
-          if (last?.file.startsWith(file) && isLoss({ code })) last.isDamaged = true;
+          for (const last of [this.#dumps.slice(dumps).at(-1), this.#logs.slice(logs).at(-1)]) {
+            if (last?.file.startsWith(file) && isLoss({ code })) last.isDamaged = true;
+          }
         },
       },
     );
@@ -76,7 +80,7 @@ export class EvidenceReader {
 
   async finish(): Promise<Evidence> {
     await this.#handOn(true);
-    return { counts: this.#shared.tally.counts, dumps: this.#dumps };
+    return { counts: this.#shared.tally.counts, dumps: this.#dumps, logs: this.#logs };
   }
 
   async #readText({ name: file, found, bytes }: InputFile, head: string, savedAt: Instant) {
@@ -113,7 +117,8 @@ export class EvidenceReader {
       // Not reached after a fault in the stream, so half of a last document is never taken for all of it.
       parser.end();
     } finally {
-      const { members, auditEvents, isDamaged } = contents;
+      const { members, auditEvents, isDamaged, span } = contents;
+      if (span.since <= span.until) this.#logs.push({ file, ...span, isDamaged });
       if (members.length + auditEvents > 0) tally.files++;
       else if (found) tally.skippedFiles++;
       if (members.length > 0 || (isDamaged && auditEvents === 0 && format !== 'lines')) {

@@ -1,5 +1,6 @@
 import type { AuditCollector } from '@/domain/history/audit-batch';
-import { toAuditEvent } from '@/domain/history/audit-event';
+import { type AuditEvent, toAuditEvent } from '@/domain/history/audit-event';
+import type { Interval } from '@/domain/history/coverage';
 import { lastKnownWrite } from '@/domain/history/managed-fields';
 import type { Instant } from '@/domain/history/time';
 import { unwrapAuditEvents } from '@/domain/intake/audit-formats';
@@ -46,6 +47,8 @@ export class FileContents implements ManifestListener, Shortcut {
   isDamaged = false;
   /** Unlike other files without evidence, an empty batch is no mistake. */
   isEventList = false;
+  /** From its earliest audit event to its latest. Empty while it has none. */
+  readonly span: Interval = { since: Infinity, until: -Infinity };
   #skipped = 0;
   readonly #said = new Set<string>();
 
@@ -127,7 +130,7 @@ export class FileContents implements ManifestListener, Shortcut {
         continue;
       }
       this.#countEvent();
-      if (event !== 'unanswered') this.shared.audit.add(event);
+      if (event !== 'unanswered') this.#add(event);
     }
     return natives !== undefined;
   }
@@ -138,7 +141,7 @@ export class FileContents implements ManifestListener, Shortcut {
     const event = native && toAuditEvent(native);
     if (typeof event !== 'object') return false;
     this.#countEvent();
-    this.shared.audit.add(event);
+    this.#add(event);
     return true;
   }
 
@@ -146,8 +149,21 @@ export class FileContents implements ManifestListener, Shortcut {
     if (!isOnlyUse(record)) return false;
     this.#countEvent();
     const at = this.#skipped++ % COVER_EVERY === 0 ? stageTimeOf(record) : Number.NaN;
-    if (at >= 0) this.shared.audit.cover(at);
+    if (at >= 0) {
+      this.shared.audit.cover(at);
+      this.#reach(at);
+    }
     return true;
+  }
+
+  #add(event: AuditEvent) {
+    this.shared.audit.add(event);
+    this.#reach(event.completedAt);
+  }
+
+  #reach(at: Instant) {
+    if (at < this.span.since) this.span.since = at;
+    if (at > this.span.until) this.span.until = at;
   }
 
   #countEvent() {

@@ -3,6 +3,7 @@ import { UNFINISHED_IMPORT } from '@/domain/intake/caveats';
 import { type ImportProgress, type ImportReport, summarizeImport } from '@/domain/intake/report';
 import { Problem } from '@/domain/problem';
 import { addAuditBatch } from '@/server/store/audit/add-batch';
+import { saveLogDamage } from '@/server/store/audit/coverage';
 import { ensureCluster, readClusters, removeCaveat } from '@/server/store/clusters';
 import { saveDumpedObjects, saveDumps } from '@/server/store/dumps';
 import type { Store, Write } from '@/server/store/store';
@@ -41,7 +42,11 @@ export function storeSink(store: Store, cluster: string, caveats: readonly strin
 }
 
 /** Stores the dumps that a reader found, and brings the cluster's history up to date with them and its audit log. */
-export async function settleImport(store: Store, cluster: string, { counts, dumps }: Evidence): Promise<ImportReport> {
+export async function settleImport(
+  store: Store,
+  cluster: string,
+  { counts, dumps, logs }: Evidence,
+): Promise<ImportReport> {
   if (counts.files === 0) {
     const causes = counts.warnings.slice(0, SHOWN_CAUSES);
     const detail = causes.join(' ') || 'Nothing usable: no file holds RBAC objects or audit events.';
@@ -51,6 +56,7 @@ export async function settleImport(store: Store, cluster: string, { counts, dump
     await store.write(async (write) => {
       await ensureCluster(write, cluster);
       await saveDumps(write, cluster, dumps);
+      await saveLogDamage(write, cluster, logs);
     });
     const found = dumps.length > 0 ? await deriveDumpHistory(store, cluster) : [];
     await deriveAuditHistory(store, cluster, { afterDumps: dumps.length > 0 });

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { ImportCounts } from '@/domain/intake/report';
+import { saveLogDamage } from '@/server/store/audit/coverage';
 import type { Store } from '@/server/store/store';
 import { deriveAuditHistory } from './audit-history';
 import type { Bytes } from './byte-streams';
@@ -30,7 +31,8 @@ export async function takeAuditEvents(
 ): Promise<ImportCounts> {
   const reader = new EvidenceReader({ usage: true }, { ...storeSink(store, cluster), objects: async () => {} });
   await reader.read({ name, found: false, bytes: inSlices(chunks) }, Date.now());
-  const { counts } = await reader.finish();
+  const { counts, logs } = await reader.finish();
+  if (logs.some(({ isDamaged }) => isDamaged)) await store.write((write) => saveLogDamage(write, cluster, logs));
   await deriveAuditHistory(store, cluster);
   return counts;
 }

@@ -1,7 +1,7 @@
 import { chunks, groupBy } from '@/domain/collections';
 import { joinCovered, LONGEST_SILENCE } from '@/domain/history/audit-batch';
 import type { AuditWindow } from '@/domain/history/audit-records';
-import type { Interval } from '@/domain/history/coverage';
+import { type Interval, mergeIntervals } from '@/domain/history/coverage';
 import type { Database } from '../schema';
 import { ROWS_PER_STATEMENT, type Write } from '../store';
 import type { AuditCoverageRow } from './schema';
@@ -33,6 +33,32 @@ export async function addAuditCoverage(
   return joined.length !== touching.length;
 }
 
+/** The time that one file's events span. */
+export interface LogSpan extends Interval {
+  isDamaged: boolean;
+}
+
+/** Damage is made good by a whole copy of the file: one that spans as much, and begins or ends with the same event. */
+export async function saveLogDamage({ db, log }: Write, cluster: string, logs: readonly LogSpan[]): Promise<void> {
+  const key = { cluster, holds: 'damage' as const };
+  const stored = await db
+    .deleteFrom('audit_coverage')
+    .where((row) => row.and(key))
+    .returning(['since', 'until'])
+    .execute();
+  const whole = logs.filter(({ isDamaged }) => !isDamaged);
+  const isMadeGood = ({ since, until }: Interval) =>
+    whole.some((copy) => (copy.since === since && copy.until >= until) || (copy.until === until && copy.since < since));
+  const damaged = [...stored, ...logs.filter(({ isDamaged }) => isDamaged)];
+  for (const chunk of chunks(mergeIntervals(damaged.filter((span) => !isMadeGood(span))), ROWS_PER_STATEMENT)) {
+    await db
+      .insertInto('audit_coverage')
+      .values(chunk.map(({ since, until }) => ({ ...key, since, until })))
+      .execute();
+  }
+  if (damaged.length > 0) log.version++;
+}
+
 export async function readAuditWindows(db: Database): Promise<Map<string, AuditWindow>> {
   const rows = await db.selectFrom('audit_coverage').selectAll().orderBy('since').execute();
   const windows = new Map<string, AuditWindow>();
@@ -47,6 +73,7 @@ export async function readAuditWindows(db: Database): Promise<Map<string, AuditW
       until: last.until,
       intervals,
       tallied,
+      damaged: holding('damage'),
       hasUsage: tallied.length > 0,
       hasReads: holding('reads').length > 0,
       hasBodies: holding('bodies').length > 0,

@@ -48,8 +48,11 @@ export interface AuditUseRow {
 
 export interface AuditCoverageRow {
   cluster: string;
-  /** events: the log has lines. uses: they were tallied. reads: the tallies include reads. The last two: of RBAC writes. */
-  holds: 'events' | 'uses' | 'reads' | 'bodies' | 'no-bodies';
+  /**
+   * events: the log has lines. uses: they were tallied. reads: the tallies include reads. bodies and no-bodies: of RBAC
+   * writes. damage: one file's events, of which some were lost.
+   */
+  holds: 'events' | 'uses' | 'reads' | 'bodies' | 'no-bodies' | 'damage';
   since: number;
   until: number;
 }
