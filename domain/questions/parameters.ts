@@ -32,10 +32,7 @@ function readList<Value>(value: string, read: (word: string) => Value | undefine
   return isValid ? (values as Value[]) : undefined;
 }
 
-const words = readAs(
-  (value) => readList(value, (word) => word),
-  `a comma-separated list of 1 to ${MAX_LIST} words`,
-);
+const words = readAs((value) => readList(value, (word) => word), `a comma-separated list of 1 to ${MAX_LIST} words`);
 
 export const oneOf = <const Word extends string>(options: readonly Word[]) =>
   z.enum(options, { error: (issue) => `${JSON.stringify(issue.input)} is not ${anyOf(options)}.` });

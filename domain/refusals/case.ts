@@ -1,10 +1,11 @@
 import type { Step } from '../history/step';
-import type { Diagnosis, Fix } from '../questions/diagnosis';
+import type { CitedChange, Diagnosis, Fix } from '../questions/diagnosis';
 import { authorize } from '../rbac/authorizer';
 import type { ObjectRef } from '../rbac/objects';
 import { type AccessRequest, ruleAllowsSomeName } from '../rbac/rules';
 import type { Snapshot } from '../rbac/snapshot';
 import type { Subject } from '../rbac/subjects';
+import { allOf } from '../wording';
 import { undoFix } from './fixes';
 import type { Reading } from './refusal';
 import { lastTurn, type Probe } from './turns';
@@ -68,13 +69,18 @@ export function allowedNow(probe: Probe, past: Past | undefined, claim: string):
   return { diagnosis: newDiagnosis('allowed-now', summary, rest), fixes: [] };
 }
 
+const mayCoincide = (a: CitedChange, b: CitedChange) => (a.notBefore ?? a.at) < b.at && (b.notBefore ?? b.at) < a.at;
+
 /** The change that made a refused request fail, if it once passed, with the way to take it back. */
 export function lossOf(probe: Probe, past: Past | undefined) {
   const found = past && lastTurn(probe, past.snapshot, past.history);
   if (!past || !found) return undefined;
+  // Of changes that are known only within windows of time, any may have removed the last way in.
+  const { change } = found.turn;
+  const suspects = [change, ...found.contributing.filter((other) => mayCoincide(change, other))];
   return {
     fields: { lostBy: found.turn, contributing: found.contributing },
-    how: describeChange(found.turn.change),
+    how: `${allOf(suspects.map(describeChange))}${suspects.length > 1 ? ', in an unknown order' : ''}`,
     fixes: undoFix(past.snapshot, probe, found.step),
   };
 }

@@ -13,7 +13,7 @@ import { SEVERITIES } from '@/domain/review/check/finding';
 import { riskFindings } from '@/domain/review/check/risks';
 import { allOf, capitalize, count } from '@/domain/wording';
 import type { Viewpoint } from '@/server/access/viewpoint';
-import { momentFields } from './moment';
+import { isPartlyBlind, momentFields } from './moment';
 import { pageOf } from './paging';
 import { inSlices } from './review/in-slices';
 import { worldOf } from './review/world';
@@ -79,6 +79,7 @@ export async function answerCheck(
   const served = view?.discovery ?? BUILT_IN_RESOURCES;
   const checked = checkManifests(readAll(parameters), {
     cluster,
+    isPartial: moment && isPartlyBlind(moment),
     served,
     writer: as && cluster?.identityOf(as, groups),
     namespace,

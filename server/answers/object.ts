@@ -2,6 +2,7 @@ import type { Attribution } from '@/domain/history/attribution';
 import { watchedSince } from '@/domain/history/cluster-record';
 import { reachOf } from '@/domain/history/effect';
 import { toEvidence } from '@/domain/history/evidence';
+import { logOnlyLimits } from '@/domain/history/file-evidence';
 import { fieldOwners } from '@/domain/history/managed-fields';
 import { type Revision, stateAfter } from '@/domain/history/revision';
 import { endOfMillisecond, formatInstant } from '@/domain/history/time';
@@ -69,8 +70,14 @@ async function olderRevisions(view: ClusterView, filter: HistoryFilter, first: R
   return slices.map((slice) => ({ ...slice, since: formatInstant(slice.since), until: formatInstant(slice.until) }));
 }
 
-function describeRequests({ writes: [last], total, noOps }: ObjectAudit, hasRevisions: boolean): string {
+const wasCarriedOut = ({ effect }: ObjectAudit['writes'][number]) => !['refused', 'failed', 'dry-run'].includes(effect);
+
+function describeRequests({ writes, total, noOps }: ObjectAudit, hasRevisions: boolean): string {
+  const [last] = writes;
   if (hasRevisions || !last) return noOps > 0 ? `; ${count(noOps, 'other write')} changed nothing` : '';
+  if (writes.length === total && !writes.some(wasCarriedOut)) {
+    return `is not in the record, and no logged write stored it: the log shows only ${count(total, 'refused, failed or dry-run write')}, the last by ${last.user} at ${last.at}`;
+  }
   const idle = noOps > 0 ? `, of which ${count(noOps, 'changed', 'changed')} nothing` : '';
   return `is known only from the audit log: ${count(total, 'write')}${idle}, the last by ${last.user} at ${last.at}`;
 }
@@ -121,9 +128,8 @@ export async function answerObject(viewpoint: Viewpoint, parameters: Parameters)
   const authors = await view.audit.authors(shown);
   const states = shown.map((revision) => revision.object);
   const { audit, ...logged } = await requestsAbout(view, object, window, { states, rest: surroundings });
-  const lastLogged = first
-    ? undefined
-    : audit?.writes.find(({ effect }) => !['refused', 'failed', 'dry-run'].includes(effect));
+  const lastLogged = first ? undefined : audit?.writes.find(wasCarriedOut);
+  if (!first && !lastLogged) limits.push(...logOnlyLimits(view.record, kinds));
   const state = first || !audit?.total ? describeState(inForce, total, at, authors) : '';
 
   return {

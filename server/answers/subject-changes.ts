@@ -2,6 +2,7 @@ import { setImmediate } from 'node:timers/promises';
 import { unique, uniqueBy } from '@/domain/collections';
 import { altersAccessOf, mayAlterAccess } from '@/domain/history/effect';
 import type { Limit } from '@/domain/history/evidence';
+import { logOnlyLimits } from '@/domain/history/file-evidence';
 import type { Revision } from '@/domain/history/revision';
 import { ACCESS_KINDS } from '@/domain/rbac/kinds';
 import { isBinding, type KubeObject, refKey, roleRefOf } from '@/domain/rbac/objects';
@@ -67,5 +68,6 @@ export async function changesOfSubject(view: ClusterView, filter: HistoryFilter,
   }
   const note = `Only the latest ${count(MOST_EXAMINED, 'change')} that could concern this subject were examined. Narrow the time window to see earlier ones.`;
   const limits: Limit[] = candidates.length > MOST_EXAMINED ? [{ note }] : [];
-  return { revisions, limits };
+  // A change to a role concerns the subject through a binding, which a lone log may not show.
+  return { revisions, limits: [...limits, ...logOnlyLimits(view.record, ACCESS_KINDS)] };
 }

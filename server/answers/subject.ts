@@ -10,7 +10,7 @@ import { compareText, count } from '@/domain/wording';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { reportUnresolved, withSources } from './grants';
 import { askedIdentity } from './identity';
-import { momentFields, sentenceAt } from './moment';
+import { isPartlyBlind, momentFields, sentenceAt } from './moment';
 import { pageOf } from './paging';
 import { missingNamespaceNotes } from './permission';
 
@@ -48,11 +48,12 @@ export async function answerSubject(
     named.length > 0 && `in ${named.length === 1 ? named[0] : count(named.length, 'namespace')}`,
   ];
   const holds = moment.isPast ? 'held' : 'holds';
+  const nothing = isPartlyBlind(moment) || held.unresolved.length > 0 ? 'nothing that is known here' : 'nothing';
   const finding = isSuperuser(identity)
     ? `${holds} every permission, as a member of system:masters`
     : own.length > 0
       ? `${holds} ${count(own.length, 'rule')} ${where.filter(Boolean).join(' and ')}, through ${count(bindings.length, 'binding')}`
-      : `${holds} nothing beyond what everyone is given${parameters.namespace ? ` in ${namespace}` : ''}`;
+      : `${holds} ${nothing} beyond what everyone is given${parameters.namespace ? ` in ${namespace}` : ''}`;
   return {
     summary: sentenceAt(moment, `${describeRef(subject)} ${finding}`),
     evidence: toEvidence(moment.limits, [

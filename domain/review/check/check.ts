@@ -9,7 +9,7 @@ import { asManifest, toYamlDocuments } from '../../rbac/authoring';
 import { countAtoms } from '../../rbac/coverage';
 import type { ApiResource } from '../../rbac/discovery';
 import { RBAC_KINDS } from '../../rbac/kinds';
-import { describeRef, isBinding, refKey, refOf, roleRefOf } from '../../rbac/objects';
+import { describeRef, isBinding, type ObjectRef, refKey, refOf, roleRefOf } from '../../rbac/objects';
 import { effectOf, propose } from '../../rbac/proposal';
 import { Snapshot } from '../../rbac/snapshot';
 import type { Identity } from '../../rbac/subjects';
@@ -27,6 +27,8 @@ const MAX_PERMISSIONS = 250_000;
 export interface CheckOptions {
   /** Absent: the manifests are checked alone. */
   cluster?: Snapshot;
+  /** A whole kind of role or binding is unknown in it. */
+  isPartial?: boolean;
   served: readonly ApiResource[];
   /** Who would apply them. */
   writer?: Identity;
@@ -73,14 +75,26 @@ function roleRefFindings(manifest: Manifest, before: Snapshot): Finding[] {
 
 const DEFAULT_ROLE = /^(system:.*|cluster-admin|admin|edit|view|extension-apiserver-authentication-reader)$/;
 
-function missingRoleFindings(manifest: Manifest, after: Snapshot, intended: Snapshot, cluster?: Snapshot): Finding[] {
+/** Whether the real cluster may have a role that its record lacks. One without cluster-admin lacks the built-in roles. */
+const mayExistUnseen = ({ name }: Pick<ObjectRef, 'name'>, { cluster, isPartial }: CheckOptions) =>
+  isPartial || (DEFAULT_ROLE.test(name) && !cluster?.get({ kind: 'ClusterRole', name: 'cluster-admin' }));
+
+function missingRoleFindings(
+  manifest: Manifest,
+  after: Snapshot,
+  intended: Snapshot,
+  options: CheckOptions,
+): Finding[] {
   const { object } = manifest;
   if (!isBinding(object) || after.roleOf(object)) return [];
   const on = (severity: Finding['severity'], why: string) => [
     findingOn(manifest, 'missing-role', severity, `refers to ${describeRef(roleRefOf(object))}, ${why}.`),
   ];
   if (intended.roleOf(object)) return on('warning', 'whose own manifest would fail, so it would grant nothing');
-  if (cluster) return on('warning', 'which is neither in the cluster nor among the manifests');
+  if (options.cluster) {
+    const place = mayExistUnseen(object.roleRef, options) ? 'the known part of the cluster' : 'the cluster';
+    return on('warning', `which is neither in ${place} nor among the manifests`);
+  }
   return DEFAULT_ROLE.test(object.roleRef.name) ? [] : on('note', 'which is not among the manifests');
 }
 
@@ -118,6 +132,11 @@ export function checkManifests({ manifests, operators, others, warnings }: Manif
   const acceptable = passing();
   for (const refusal of writer ? refusedWrites(before, writer, acceptable) : []) {
     const { manifest, verdict } = refusal;
+    if (verdict.because === 'missing-role' && mayExistUnseen(verdict.role, options)) {
+      const doubt = `would be refused to this writer unless it holds the rules of ${describeRef(verdict.role)}, which are not known here.`;
+      faults.get(manifest)?.push(findingOn(manifest, 'refused', 'warning', doubt));
+      continue;
+    }
     const finding = findingOn(
       manifest,
       'refused',
@@ -141,7 +160,7 @@ export function checkManifests({ manifests, operators, others, warnings }: Manif
     ...read,
     ...[...faults.values()].flat(),
     ...refusedElse,
-    ...applied.flatMap((manifest) => missingRoleFindings(manifest, proposal.after, intended.after, cluster)),
+    ...applied.flatMap((manifest) => missingRoleFindings(manifest, proposal.after, intended.after, options)),
     ...manifests.flatMap(loopFindings),
     ...[...manifests, ...ofOperators.flatMap((installed) => installed.manifests)].flatMap((it) =>
       idleFindings(it, intended.after, served),

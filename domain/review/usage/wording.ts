@@ -26,9 +26,10 @@ export function describeSubjectUse(
   used: readonly UsedPermission[],
   bindings: readonly BindingUse[],
   window: Window,
+  isPartial: boolean,
 ) {
   const roles = [...new Set(bindings.map(({ role }) => role.name))];
-  const holds = `${describeRef(subject)} holds ${roles.length > 0 ? allOf(roles, 3) : 'no role of its own'}`;
+  const holds = `${describeRef(subject)} holds ${roles.length > 0 ? allOf(roles, 3) : `no ${isPartial ? 'known ' : ''}role of its own`}`;
   if (!window) return `${holds}; what it uses is not known`;
   const distinct = new Set(used.map(({ verb, resource, namespace }) => `${verb} ${resource} ${namespace}`));
   const isBlind = distinct.size === 0 && bindings.some(({ verdict }) => verdict === 'unknown');

@@ -17,7 +17,7 @@ import type { ClusterView, Moment } from '@/server/access/cluster-view';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { windowOf } from '../changes';
 import { askedIdentity } from '../identity';
-import { momentFields, sentenceAt } from '../moment';
+import { isPartlyBlind, momentFields, sentenceAt } from '../moment';
 import { pageOf } from '../paging';
 import { observedDuring } from './observed';
 import { usesBy } from './usage-users';
@@ -94,7 +94,7 @@ export async function answerUsage(
   const page = pageOf(permissionsOf(uses), parameters);
 
   const finding = subject
-    ? describeSubjectUse(subject, permissionsOf(needs), bindings.filter(isOwn), observed.window)
+    ? describeSubjectUse(subject, permissionsOf(needs), bindings.filter(isOwn), observed.window, isPartlyBlind(moment))
     : describeBindingUse(binding as ObjectRef, bindings[0], observed.window);
   const isShared = (each: BindingUse) => {
     const object = moment.snapshot.get(each.binding);

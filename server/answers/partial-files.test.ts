@@ -1,0 +1,42 @@
+import { readFileSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { imported } from './imported.fixture';
+
+const BUILT_IN = 'baseline/default-rbac.yaml';
+const textOf = (file: string) => readFileSync(`demo/incidents/${file}`, 'utf8');
+
+it('blames no single change when two dumps cannot show which came last', async () => {
+  const ask = await imported([BUILT_IN, '006-ci-broke/dump-before.yaml', '006-ci-broke/dump-after.yaml']);
+  const { summary } = await ask('explain', { text: textOf('006-ci-broke/errors.txt') });
+  expect(summary).toMatch(/deleted RoleBinding staging\/runner-edit and .* ClusterRole ci-.*, in an unknown order\.$/);
+});
+
+it('does not say that a built-in role is missing from a cluster because a dump leaves it out', async () => {
+  const query = {
+    manifests: textOf('004-operator-escalation/wanted-binding.yaml'),
+    as: 'ServiceAccount/local-storage/storage-operator',
+  };
+  const partial = await (await imported('004-operator-escalation/dump.yaml'))('check', query);
+  expect(partial.errors).toBe(0);
+  expect(partial.items.map(({ message }) => message)).toEqual([
+    expect.stringContaining('unless it holds the rules of ClusterRole system:persistent-volume-provisioner'),
+    expect.stringContaining('neither in the known part of the cluster'),
+  ]);
+  expect((await (await imported([BUILT_IN, '004-operator-escalation/dump.yaml']))('check', query)).errors).toBe(1);
+});
+
+it('says that dry runs and refused writes stored nothing', async () => {
+  const ask = await imported('004-operator-escalation/audit.jsonl');
+  expect(await ask('object', { kind: 'ClusterRoleBinding', name: 'provisioner-pv-binding' })).toMatchObject({
+    exists: false,
+    summary: expect.stringContaining('the log shows only 4 refused, failed or dry-run writes'),
+  });
+});
+
+it('is not sure of what a lone log leaves out', async () => {
+  const ask = await imported('006-ci-broke/audit.jsonl');
+  expect((await ask('object', { kind: 'ClusterRole', name: 'view' })).evidence.complete).toBe(false);
+  expect((await ask('changes', { subject: 'carol' })).evidence.complete).toBe(false);
+  expect((await ask('subject', { subject: 'carol' })).summary).toContain('holds nothing that is known here');
+  expect((await ask('usage', { subject: 'carol' })).summary).toContain('holds no known role');
+});
