@@ -6,10 +6,11 @@ import { log } from './log';
 /** This code runs from dist/, beside .next/. */
 const PACKAGE_ROOT = join(import.meta.dirname, '..');
 
-async function loadNext() {
+async function loadNext(basePath: string) {
   if (!existsSync(join(PACKAGE_ROOT, '.next', 'BUILD_ID')))
     throw new Error('The pages are not built. Run "npm run build".');
-  Object.assign(process.env, { NODE_ENV: 'production', NEXT_TELEMETRY_DISABLED: '1' });
+  // Next.js reads next.config.js again as it starts, and serves its assets under the base path that it finds there.
+  Object.assign(process.env, { NODE_ENV: 'production', NEXT_TELEMETRY_DISABLED: '1', ROLECALL_BASE_PATH: basePath });
   const { default: next } = await import('next');
   const app = next({ dev: false, dir: PACKAGE_ROOT, quiet: true });
   await app.prepare();
@@ -17,11 +18,11 @@ async function loadNext() {
 }
 
 /** Next.js takes about a second to load, so that waits for the first page rather than delay the first answer. */
-export function pageListener() {
+export function pageListener(basePath: string) {
   let handler: ReturnType<typeof loadNext> | undefined;
   return async (request: IncomingMessage, response: ServerResponse) => {
     try {
-      handler ??= loadNext();
+      handler ??= loadNext(basePath);
       await (await handler)(request, response);
     } catch (error) {
       log.fault(error);

@@ -66,7 +66,7 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
         logFault: log.fault,
         logRequest: isShared || settings.logFormat === 'json' ? log.request : undefined,
       },
-      pageListener(),
+      pageListener(basePath),
     );
   });
   server.on(
