@@ -5,13 +5,16 @@ import {
   type ControlPlane,
   type Json,
   type Postgres,
+  ROOT,
   type RolecallServer,
   roleBinding,
   rolecall,
+  run,
   scratchFolder,
   startControlPlane,
   startPostgres,
   startRolecall,
+  tool,
   until,
   user,
 } from './harness';
@@ -132,4 +135,17 @@ it.each(['0d', '90', 'a year'])('refuses --retention %s', async (value) => {
     status: 2,
     stderr: expect.stringMatching(/such as 90d/),
   });
+});
+
+it('says so when an import runs out of space, and finishes it the next time', async () => {
+  const db = join(scratchFolder(), 'history.db');
+  const args = ['import', 'e2e/fixtures/export-1-lab.jsonl.gz', '--db', db];
+  const limited = ['--fsize=600000', process.execPath, 'bin/rolecall.js', ...args];
+  expect(await run(tool('prlimit'), limited, { cwd: ROOT })).toMatchObject({
+    status: 2,
+    stderr: expect.stringMatching(/unfinished.*disk space/),
+  });
+  expect((await rolecall(['clusters', '--db', db])).stdout).toMatch(/interrupted/);
+  expect((await rolecall(args)).status).toBe(0);
+  expect(JSON.parse((await rolecall(['changes', '--db', db, '--limit', '1', '-o', 'json'])).stdout).total).toBe(700);
 });
