@@ -30,9 +30,12 @@ export function caveatsOf(dumps: readonly Dump[], { histories, unconfirmed, orde
   const manifests = latest.filter((object) => !wasStored(object)).length;
   const hasBuiltIns = dumps.some(({ objects, isMustGather }) => !isMustGather && objects.some(isClusterAdmin));
   const isMustGather = !hasBuiltIns && dumps.some((dump) => dump.isMustGather);
+  const origins = unique(dumps.flatMap(({ objects }) => objects.find(isClusterAdmin)?.metadata.uid ?? []));
   const absentKinds = RBAC_KINDS.filter((kind) => !latest.some((object) => object.kind === kind));
 
   return [
+    origins.length > 1 &&
+      'The dumps seem to be from different clusters, since cluster-admin has several UIDs. Give each cluster its own name, as in --from NAME=PATH.',
     isMustGather && 'A must-gather holds only part of a cluster’s RBAC, so others may have access too.',
     !isMustGather &&
       !hasBuiltIns &&

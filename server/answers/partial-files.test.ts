@@ -40,3 +40,17 @@ it('is not sure of what a lone log leaves out', async () => {
   expect((await ask('subject', { subject: 'carol' })).summary).toContain('holds nothing that is known here');
   expect((await ask('usage', { subject: 'carol' })).summary).toContain('holds no known role');
 });
+
+it('notices dumps of two clusters under one name', async () => {
+  const ask = await imported(['003-pods-binding/dump-east.yaml', '003-pods-binding/dump-west.yaml']);
+  expect((await ask('who-can', { verb: 'get', resource: 'pods' })).evidence).toMatchObject({
+    complete: false,
+    notes: expect.arrayContaining([expect.stringContaining('from different clusters')]),
+  });
+});
+
+it('says when what looks like a service account is read as a user', async () => {
+  const ask = await imported('006-ci-broke/dump-before.yaml');
+  const { evidence } = await ask('can', { subject: 'ci/runner', verb: 'get', resource: 'pods' });
+  expect(evidence.notes).toContainEqual(expect.stringContaining('write ServiceAccount/ci/runner'));
+});
