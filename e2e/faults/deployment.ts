@@ -1,0 +1,49 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Store } from '@/server/store/store';
+import { type ControlPlane, type RolecallServer, scratchFolder, seededRandom, startRolecall, until } from '../harness';
+import { AUDIT_TOKEN, startAuditSender, startStreamClient } from './clients';
+
+/** The environment of a process whose clock is off by this much. */
+const skewedClock = (ms: number) =>
+  ms ? { NODE_OPTIONS: `--import=data:text/javascript,Date.now=(now=>()=>now()+${ms})(Date.now)` } : {};
+
+/** Replicas on one database, with an audit sender and a stream client that use any of them. */
+export async function startDeployment(plane: ControlPlane, db: string, clockSkews: number[], seed: number) {
+  const tokenFile = join(scratchFolder(), 'token');
+  writeFileSync(tokenFile, AUDIT_TOKEN);
+  const replicas = await Promise.all(
+    clockSkews.map((skew) =>
+      startRolecall({
+        db,
+        kubeconfig: plane.kubeconfig(),
+        args: ['--audit-token-file', tokenFile],
+        env: skewedClock(skew),
+      }),
+    ),
+  );
+  const store = await Store.open(db);
+  const random = seededRandom(seed);
+  const anyReplica = () => random.pick(replicas);
+  const audit = startAuditSender(anyReplica);
+  const stream = startStreamClient(anyReplica);
+  const lease = () => store.db.selectFrom('clusters').selectAll().executeTakeFirstOrThrow();
+  return {
+    replicas,
+    anyReplica,
+    audit,
+    stream,
+    lease,
+    leader: (): Promise<RolecallServer> =>
+      until(async () => {
+        const { lease_holder: holder } = await lease();
+        return replicas.find(({ process }) => holder?.includes(`/${process.pid}/`)) ?? false;
+      }),
+    async stop() {
+      await Promise.all(replicas.map((replica) => replica.kill()));
+      await Promise.all([audit.stop(), stream.stop(), store.close()]);
+    },
+  };
+}
+
+export type Deployment = Awaited<ReturnType<typeof startDeployment>>;
