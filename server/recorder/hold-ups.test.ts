@@ -20,11 +20,10 @@ it('dates a backlog from the freeze, even if an event is read before the timer f
   expect(holdUps.backlogSince()).toBeUndefined();
 });
 
-it('joins one wait for the database to the next', () => {
+it('joins one freeze to the next', () => {
   const holdUps = start();
-  for (const since of [100_000, 104_000]) {
-    vi.advanceTimersByTime(4000);
-    holdUps.waitedSince(since);
+  for (const wokenAt of [104_000, 108_000]) {
+    vi.setSystemTime(wokenAt);
+    expect(holdUps.backlogSince()).toBe(100_000);
   }
-  expect(holdUps.backlogSince()).toBe(100_000);
 });

@@ -1,12 +1,12 @@
 import type { Instant } from '@/domain/history/time';
 
 /** A shorter delay is within what a reader allows a watch. */
-const HELD_UP_MS = 3000;
+export const HELD_UP_MS = 3000;
 const TICK_MS = 250;
-/** Events that queued during a hold-up have all been read this long after it. */
+/** Each watch that has events waiting has read its first this long after a hold-up. Its Backlog finds the last. */
 const BACKLOG_MS = 1500;
 
-/** Notices when this process was frozen or kept waiting, since events that arrive then are older than they look. */
+/** Notices when this process was frozen, since events that arrive then are older than they look. */
 export class HoldUps {
   #tickedAt: Instant;
   #latest = { since: 0, until: 0 };
@@ -21,13 +21,8 @@ export class HoldUps {
   }
 
   #tick(): void {
-    this.waitedSince(this.#tickedAt);
-    this.#tickedAt = this.now();
-  }
-
-  /** No events were read from `start` until now. */
-  waitedSince(start: Instant): void {
-    const now = this.now();
+    const [start, now] = [this.#tickedAt, this.now()];
+    this.#tickedAt = now;
     if (now - start < HELD_UP_MS) return;
     const since = start <= this.#latest.until ? Math.min(start, this.#latest.since) : start;
     this.#latest = { since, until: now + BACKLOG_MS };

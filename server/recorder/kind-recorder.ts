@@ -9,6 +9,7 @@ import { currentVersion, isLaterVersion, isServed, type KindList, listKind, watc
 import { appendRevisions } from '@/server/store/append';
 import type { Write } from '@/server/store/store';
 import { saveCheckpoint, saveCoverage, saveWatchState } from '@/server/store/watches';
+import { Backlog } from './backlog';
 import { KnownObjects } from './known-objects';
 import type { Session } from './session';
 
@@ -49,8 +50,9 @@ export class KindRecorder {
     while (!ended.aborted) {
       this.#attempt = new AbortController();
       try {
+        const startedAt = this.session.now();
         await this.#sync();
-        if (this.#checkpoint) await this.#follow(this.#checkpoint);
+        if (this.#checkpoint) await this.#follow(this.#checkpoint, startedAt);
         else await setTimeout(UNSERVED_RECHECK_MS, undefined, { signal: this.#attempt.signal });
       } catch (error) {
         if (!ended.aborted) await this.#recover(error);
@@ -141,24 +143,31 @@ export class KindRecorder {
   }
 
   /** Returns when it is time to compare with a full list again. */
-  async #follow(listVersion: string): Promise<void> {
+  async #follow(listVersion: string, listedAt: Instant): Promise<void> {
     const { client, now, holdUps } = this.session;
     const { signal } = this.#attempt;
     const verifyAt = Date.now() + VERIFY_EVERY_MS;
+    const backlog = new Backlog(now, () => currentVersion(client, this.kind, signal));
     let from = listVersion;
+    let unreadSince = listedAt;
     do {
-      for await (const events of await watchKind(client, this.kind, from, WATCH_SECONDS, signal)) {
-        const version = events.at(-1)?.object.metadata.resourceVersion;
-        if (!version) continue;
+      const batches = await watchKind(client, this.kind, from, WATCH_SECONDS, signal);
+      await backlog.unreadSince(unreadSince);
+      for await (const events of batches) {
+        const [first, last] = [events[0], events.at(-1)].map((event) => event?.object.metadata.resourceVersion);
+        if (!first || !last) continue;
+        const heldUpSince = holdUps.backlogSince();
+        if (heldUpSince) await backlog.unreadSince(heldUpSince);
+        const queuedSince = await backlog.queuedSince(first);
         const known = this.#known();
         const revisions = known.observe(events, now);
-        const backlogSince = holdUps.backlogSince();
         const arrivedAt = now();
-        await this.#store(backlogSince ? known.withWindows(revisions, backlogSince) : revisions, version);
-        holdUps.waitedSince(arrivedAt);
-        from = version;
-        this.#heardAt = Math.max(this.#heardAt, backlogSince ?? arrivedAt);
+        await this.#store(queuedSince ? known.withWindows(revisions, queuedSince) : revisions, last);
+        await backlog.unreadSince(arrivedAt);
+        from = last;
+        this.#heardAt = Math.max(this.#heardAt, queuedSince ?? arrivedAt);
       }
+      unreadSince = now();
       this.#backoff = BACKOFF_MS.first;
       if (isLaterVersion(from, await currentVersion(client, this.kind, signal))) {
         throw new ApiError(410, 'resource versions went backwards, as after an etcd restore');
