@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Problem } from '../problem';
 import { describeRef } from '../rbac/objects';
 import { allOf, count } from '../wording';
 import { objectParameter } from './object-parameter';
@@ -67,9 +68,9 @@ export const usageQuestion = defineQuestion({
   }),
   positional: ['subject'],
   examples: [
-    'ServiceAccount/reports/exporter --since now-30d',
-    'ServiceAccount/reports/exporter -o yaml > minimal.yaml',
-    '--binding RoleBinding/prod/viewers',
+    'ServiceAccount/reports/exporter --since now-30d --server http://127.0.0.1:7447',
+    'ServiceAccount/reports/exporter --server http://127.0.0.1:7447 -o yaml > minimal.yaml',
+    '--binding RoleBinding/prod/viewers --server http://127.0.0.1:7447',
   ],
   answer: listShape(usedShape, {
     ...moment,
@@ -89,7 +90,15 @@ export const usageQuestion = defineQuestion({
     bindingCount: z.number(),
     minimal: z.string().optional().describe('Roles and bindings, as YAML, that allow the recorded requests.'),
   }),
-  formats: { yaml: { write: ({ minimal = '' }) => minimal } },
+  formats: {
+    yaml: {
+      write({ minimal, summary, evidence }) {
+        if (minimal) return minimal;
+        // An empty file would read as "it needs nothing".
+        throw new Problem(422, 'No roles', ['There are no roles to write.', summary, ...evidence.notes].join(' '));
+      },
+    },
+  },
   report: ({ window, items, bindings, minimal }) => [
     ...(window ? [`Observed from ${window.since} to ${window.until}.`, '', 'Used:'] : []),
     ...items.map(

@@ -27,9 +27,11 @@ export function describeSubjectUse(
   bindings: readonly BindingUse[],
   window: Window,
   isPartial: boolean,
+  pastTime?: string,
 ) {
   const roles = [...new Set(bindings.map(({ role }) => role.name))];
-  const holds = `${describeRef(subject)} holds ${roles.length > 0 ? allOf(roles, 3) : `no ${isPartial ? 'known ' : ''}role of its own`}`;
+  const held = roles.length > 0 ? allOf(roles, 3) : `no ${isPartial ? 'known ' : ''}role of its own`;
+  const holds = `${describeRef(subject)} ${pastTime ? `held ${held} at ${pastTime}` : `holds ${held}`}`;
   if (!window) return `${holds}; what it uses is not known`;
   const distinct = new Set(used.map(({ verb, resource, namespace }) => `${verb} ${resource} ${namespace}`));
   const isBlind = distinct.size === 0 && bindings.some(({ verdict }) => verdict === 'unknown');
@@ -38,9 +40,10 @@ export function describeSubjectUse(
     : `${holds}, and used ${distinct.size > 0 ? count(distinct.size, 'permission') : 'none of it'} ${during(window)}`;
 }
 
-export function describeBindingUse(binding: ObjectRef, use: BindingUse | undefined, window: Window) {
-  const removing = `removing ${describeRef(binding)}`;
-  if (!use) return `${describeRef(binding)} gives no known rule`;
+export function describeBindingUse(binding: ObjectRef, use: BindingUse | undefined, window: Window, pastTime?: string) {
+  const named = `${describeRef(binding)}${pastTime ? ` at ${pastTime}` : ''}`;
+  const removing = `removing ${named}`;
+  if (!use) return `${named} gives no known rule`;
   if (!window) return `what ${removing} would break is not known`;
   const users = new Set(use.breaks.map(({ user }) => user));
   if (users.size > 0) {

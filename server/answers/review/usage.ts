@@ -93,16 +93,25 @@ export async function answerUsage(
     : [];
   const page = pageOf(permissionsOf(uses), parameters);
 
+  // The time is that of the bindings. At the end of the sentence it would read as the time of the requests.
+  const pastTime = moment.isPast ? formatInstant(moment.at) : undefined;
   const finding = subject
-    ? describeSubjectUse(subject, permissionsOf(needs), bindings.filter(isOwn), observed.window, isPartlyBlind(moment))
-    : describeBindingUse(binding as ObjectRef, bindings[0], observed.window);
+    ? describeSubjectUse(
+        subject,
+        permissionsOf(needs),
+        bindings.filter(isOwn),
+        observed.window,
+        isPartlyBlind(moment),
+        pastTime,
+      )
+    : describeBindingUse(binding as ObjectRef, bindings[0], observed.window, pastTime);
   const isShared = (each: BindingUse) => {
     const object = moment.snapshot.get(each.binding);
     if (!subject || !object) return false;
     return !isBinding(object) || subjectsOf(object).some((named) => subjectKey(named) !== subjectKey(subject));
   };
   return {
-    summary: sentenceAt(moment, finding),
+    summary: sentenceAt({ ...moment, isPast: false }, finding),
     evidence: toEvidence(
       [...observed.limits, ...moment.limits],
       [...notes, ...cautionsOn(uses, recorded.impersonated)],
