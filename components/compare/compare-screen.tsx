@@ -91,6 +91,7 @@ export function CompareScreen() {
           )}
           <TextField name="verb" label="Only verb" complete="verb" cluster={cluster} list placeholder="Any" />
           <TextField name="resource" label="Only resource" complete="resource" cluster={cluster} placeholder="Any" />
+          {query.name && <TextField name="name" label="Only name" placeholder="Any" />}
           <TextField
             name="expect"
             label="Or expect a mirror with role"
