@@ -95,7 +95,7 @@ export const DEMO_TOUR = [
   {
     question: 'Which operators are stuck in a loop?',
     finding: 'One re-creates a binding and causes 403s, two fight over another, and two rewrite theirs to no effect.',
-    path: link('loops', { cluster: 'demo-hot-loops', since: at('10:00:00') }),
+    path: link('loops', { cluster: 'demo-hot-loops', since: at('10:27:18') }),
   },
   {
     question: 'Why may this operator not grant a role?',
@@ -140,7 +140,7 @@ export const DEMO_TOUR = [
       subject: 'ServiceAccount/catalog/controller',
       verb: 'list',
       resource: 'namespaces',
-      at: at('10:27:06'),
+      at: at('10:27:05'),
     }),
   },
   {
