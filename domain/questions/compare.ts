@@ -36,8 +36,8 @@ export const compareQuestion = defineQuestion({
     ...p.paging,
   }),
   examples: [
-    '--left.at now-1d',
-    '--left.cluster east --right.cluster west -n registry --verb create --resource pods/binding',
+    '--left.at now-1d --server http://127.0.0.1:7447',
+    '--context east --context west --left.cluster east --right.cluster west -n registry --verb create --resource pods/binding',
     '--left.namespace tenant-a --right.namespace tenant-a-egress --expect view',
   ],
   answer: listShape(

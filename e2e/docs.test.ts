@@ -1,0 +1,147 @@
+import { randomUUID } from 'node:crypto';
+import { cpSync, existsSync, statSync, symlinkSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { anchorsIn, commandsIn, PAGES, relativeLinksIn } from './docs/manual';
+import { makeReaderFiles } from './docs/reader-files';
+import {
+  account,
+  type ControlPlane,
+  clusterRoleBinding,
+  namespace,
+  type Postgres,
+  Process,
+  ROOT,
+  type RolecallServer,
+  roleBinding,
+  rolecall,
+  scratchFolder,
+  serviceAccount,
+  startControlPlane,
+  startPostgres,
+  startRolecall,
+  tool,
+  until,
+  user,
+  writeKubeconfig,
+} from './harness';
+
+vi.setConfig({ maxConcurrency: 3 });
+
+const helpOf = async (...command: string[]) => (await rolecall([...command, '--help'])).stdout;
+const names = (await helpOf()).split('Commands:')[1]?.match(/(?<=^ {2})(?!help)[a-z-]+/gm) ?? [];
+const examples = await Promise.all(names.map(async (name) => (await helpOf(name)).match(/(?<=^ {2})rolecall .*/gm)));
+const commands = [...new Set([...PAGES.flatMap(commandsIn), ...examples.flatMap((lines) => lines ?? [])])];
+
+it('every command has examples in its help', () => {
+  expect(names).toEqual(expect.arrayContaining(['serve', 'who-can', 'watch']));
+  expect(names.filter((_, index) => !examples[index])).toEqual([]);
+});
+
+it.each(PAGES)('the relative links of %s resolve', (page) => {
+  const broken = relativeLinksIn(page).filter((link) => {
+    const [path, anchor] = link.split('#');
+    const target = path ? join(dirname(page), path) : page;
+    return !existsSync(join(ROOT, target)) || (anchor && !anchorsIn(target).includes(anchor));
+  });
+  expect(broken).toEqual([]);
+});
+
+describe('the commands that the manual and --help show', () => {
+  let plane: ControlPlane;
+  let server: RolecallServer;
+  let postgres: Postgres;
+  let files: string;
+  let env: Record<string, string>;
+
+  const bindInProd = (name: string) => plane.admin.create(roleBinding('prod', name, 'ClusterRole/view', [user('bob')]));
+
+  beforeAll(async () => {
+    [plane, postgres, files] = await Promise.all([
+      startControlPlane({ name: 'prod', audit: true }),
+      startPostgres(),
+      makeReaderFiles(),
+    ]);
+    await plane.admin.createAll([
+      namespace('prod'),
+      namespace('reports'),
+      serviceAccount('reports', 'exporter'),
+      clusterRoleBinding('exporter', 'cluster-admin', [account('reports', 'exporter')]),
+    ]);
+    const kubeconfig = writeKubeconfig(
+      ...['prod', 'staging', 'east', 'west'].map((name) => ({ ...plane.context(), name })),
+    );
+    server = await startRolecall({ kubeconfig, args: ['--audit-log', plane.auditLog] });
+    await Promise.all(['viewers', 'night-access'].map(bindInProd));
+    await plane.client({ token: await plane.admin.tokenFor('reports', 'exporter') }).get('/api/v1/nodes');
+    await until(async () => (await server.ask('usage', { subject: 'ServiceAccount/reports/exporter' })).minimal);
+    for (const name of ['prod', 'incident'])
+      await rolecall(['export', `${name}.jsonl.gz`, '--db', String(server.db)], { cwd: files });
+
+    const bin = scratchFolder('bin');
+    symlinkSync(join(ROOT, 'bin/rolecall.js'), join(bin, 'rolecall'));
+    for (const name of ['kubectl', 'helm'] as const) symlinkSync(tool(name), join(bin, name));
+    env = {
+      PATH: [bin, dirname(process.execPath), process.env.PATH].join(delimiter),
+      KUBECONFIG: kubeconfig,
+      POSTGRES_URL: await postgres.database(),
+      ROLECALL_PORT: '0',
+    };
+  });
+
+  afterAll(() => Promise.all([server?.stop(), plane?.stop(), postgres?.stop()]));
+
+  /** Starts a command in a shell, with a home and files of its own. All that differs from the manual is here. */
+  function start(command: string) {
+    const home = scratchFolder('home');
+    cpSync(files, home, { recursive: true });
+    const line = command
+      // oc needs OpenShift, so files stand in for what it would fetch.
+      .replace(/^oc adm node-logs .*?\|/, 'cat audit.log |')
+      .replace(/^oc adm must-gather .*?&&/, '')
+      .replace('/var/log/kubernetes/', '')
+      .replaceAll('=/logs/', '=logs/')
+      .replace(/--server \S+/, `--server ${server.url}`)
+      .replace(/--port \d+/, '--port 0')
+      .replace('--host 0.0.0.0', '--host 127.0.0.1');
+    const record = command.startsWith('rolecall export') && { ROLECALL_DB: String(server.db) };
+    const shell = new Process('/bin/sh', ['-c', line], { cwd: home, env: { ...env, ...record, HOME: home } });
+    return { shell, home };
+  }
+
+  const servers = commands.filter(
+    (command) => /^rolecall($| serve| demo| --)/.test(command) && !/--help/.test(command),
+  );
+  const watches = commands.filter((command) => command.startsWith('rolecall watch'));
+  const others = commands.filter((command) => ![...servers, ...watches].includes(command));
+
+  it.concurrent.each(others)('%s', async (command) => {
+    const { shell, home } = start(command);
+    const { status, stdout, stderr } = await shell.ended;
+    const mayAnswerNo = /rolecall (can|check|compare .*--expect|loops .*--fail)\b/.test(command);
+    expect(mayAnswerNo ? [0, 1] : [0], stdout + stderr).toContain(status);
+    const [, written] = / > (\S+)$/.exec(command) ?? [];
+    expect(written ? statSync(join(home, written)).size : stdout.length, stderr).toBeGreaterThan(0);
+  });
+
+  it('a reader who leaves out --server gets an error in place of minimal roles', async () => {
+    const { status, stderr } = await start('rolecall usage ServiceAccount/reports/exporter -o yaml').shell.ended;
+    expect(stderr).toMatch(/no roles to write.*no audit log/);
+    expect(status).toBe(2);
+  });
+
+  it.concurrent.each(servers)('%s', async (command) => {
+    const { shell } = start(command);
+    await shell.until(() => /Rolecall is at http/.test(shell.stdout + shell.stderr));
+    await shell.stop();
+  });
+
+  it.concurrent.each(watches)('%s', async (command) => {
+    const { shell } = start(command);
+    await shell.until(async () => {
+      await bindInProd(`watched-${randomUUID()}`);
+      return shell.stdout.includes('watched-');
+    });
+    await shell.stop();
+  });
+});
