@@ -13,7 +13,7 @@ test.afterEach(() => server?.stop());
 test('without a cluster, the demo is one click away', async ({ page }) => {
   await expectAccessible(page);
   await page.getByRole('button', { name: 'Open the demo' }).click();
-  const secrets = page.getByRole('link', { name: /Who could read the secrets/ });
+  const secrets = page.getByRole('link', { name: /Who could read this secret/ });
   await expect(secrets).toBeVisible();
   await expectAccessible(page);
   await secrets.click();

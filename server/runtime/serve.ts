@@ -13,7 +13,7 @@ import { pageListener } from './pages';
 import { keepRetention } from './retention';
 import { Runtime } from './runtime';
 import { defaultDatabase, type ServeSettings } from './settings';
-import { checkSharing, signInsOf } from './sharing';
+import { checkHost, checkVerifiers, signInsOf } from './sharing';
 import { createWebServer } from './tls';
 
 /** How long requests under way may take to finish at shutdown. */
@@ -37,6 +37,7 @@ async function listen(server: Server, { host, port, tlsCert }: ServeSettings): P
 
 /** Records and serves until `stopping` is aborted. */
 export async function serve(settings: ServeSettings, stopping: AbortSignal): Promise<void> {
+  checkHost(settings);
   setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   const isShared = settings.auth === 'token';
   if (settings.logFormat ? settings.logFormat === 'json' : isShared) await logAsJson();
@@ -45,7 +46,7 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
   const { auditTokenFile, demo, from, kubeconfig, context } = settings;
   const readsFiles = demo || from !== undefined;
   const contexts = readsFiles && !kubeconfig && !context ? [] : await contextsOf(settings);
-  checkSharing(settings, contexts);
+  checkVerifiers(settings, contexts);
   // The port is taken first, so that a second start fails before it touches the record.
   const server = await createWebServer(settings);
   const origin = await listen(server, settings);

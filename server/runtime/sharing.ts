@@ -10,9 +10,12 @@ import type { ServeSettings } from './settings';
 const badSetting = (detail: string) => new Problem(400, 'Bad setting', detail);
 
 /** Refuses settings that would show the record to someone whom no cluster has vouched for. */
-export function checkSharing({ host, auth }: ServeSettings, contexts: readonly KubeContext[]): void {
+export function checkHost({ host, auth }: ServeSettings): void {
   if (auth !== 'token' && !isLoopback(host))
     throw badSetting(`--host ${host} needs --auth token: without sign-in, Rolecall serves only on loopback.`);
+}
+
+export function checkVerifiers({ auth }: ServeSettings, contexts: readonly KubeContext[]): void {
   if (auth === 'token' && contexts.length === 0)
     throw badSetting('--auth token needs a live cluster to verify tokens. Name one with --kubeconfig or --context.');
 }
