@@ -3,8 +3,8 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
   test: {
-    // A control plane keeps a core busy while it starts.
-    maxWorkers: 2,
+    // Sized for two cores: the files that stage faults spend much of their time waiting.
+    maxWorkers: 3,
     projects: [
       {
         extends: true,
