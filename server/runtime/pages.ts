@@ -13,7 +13,12 @@ async function loadNext(basePath: string) {
   Object.assign(process.env, { NODE_ENV: 'production', NEXT_TELEMETRY_DISABLED: '1', ROLECALL_BASE_PATH: basePath });
   const { default: next } = await import('next');
   const app = next({ dev: false, dir: PACKAGE_ROOT, quiet: true });
-  await app.prepare();
+  // Even when quiet, Next.js prints how long its configuration took, which would break a log of JSON lines.
+  const print = console.log;
+  console.log = (...parts) => (String(parts[0]).includes('Running next.config') ? undefined : print(...parts));
+  await app.prepare().finally(() => {
+    console.log = print;
+  });
   return app.getRequestHandler();
 }
 
