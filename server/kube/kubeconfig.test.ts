@@ -27,6 +27,11 @@ afterEach(() => vi.unstubAllEnvs());
 
 test.each([
   ['a byte order mark and CRLF', `\uFEFF${CLEAN.replaceAll('\n', '\r\n')}`],
+  ['UTF-16, as PowerShell saves it', Buffer.from(`\uFEFF${CLEAN}`, 'utf16le')],
+  ['a trailing ---', `${CLEAN}---\n`],
+  ['a second document', `${CLEAN}---\n${CLEAN.replace('s3cret', 'other')}`],
+  ['an earlier value of a key', `current-context: old\n${CLEAN.replace('token:', 'token: old, token:')}`],
+  ['a merge key', `login: &login {token: s3cret}\n${CLEAN.replace('token: s3cret', '<<: *login')}`],
   ['an unused cluster without a server', CLEAN.replace('clusters:', '$&\n- {name: old, cluster: {server: ""}}')],
   ['an unused context without a cluster', `${CLEAN}- {name: old, context: {cluster: "", user: ""}}\n`],
 ])('%s changes nothing', (_, text) => {
@@ -40,6 +45,11 @@ test('in $KUBECONFIG the first file to define a name wins, and empty or missing 
   ];
   vi.stubEnv('KUBECONFIG', files.join(delimiter));
   expect(read(undefined)).toEqual(LAB);
+});
+
+test('yes is true, as it is to kubectl', () => {
+  const [context] = findContexts(fileWith(CLEAN.replace('server:', 'insecure-skip-tls-verify: yes, server:')), []);
+  expect(context.load().getCurrentCluster().skipTLSVerify).toBe(true);
 });
 
 test('a server without a scheme is refused, not misread', () => {

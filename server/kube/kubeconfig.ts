@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve, sep } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { KubeConfig, type User } from '@kubernetes/client-node';
-import { load } from 'js-yaml';
+import { boolYaml11Tag, CORE_SCHEMA, loadAll, mergeTag } from 'js-yaml';
 import { getProxyForUrl } from 'proxy-from-env';
 import { unique } from '@/domain/collections';
 import { messageOf, Problem } from '@/domain/problem';
@@ -10,6 +11,13 @@ import { allOf } from '@/domain/wording';
 
 const POD_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 const IN_CLUSTER = 'in-cluster';
+
+/** As kubectl reads YAML: `yes` is true, `<<` merges, and of a key that occurs twice the last holds. */
+const LIKE_KUBECTL = { schema: CORE_SCHEMA.withTags(boolYaml11Tag, mergeTag), json: true };
+
+interface Written {
+  users?: { name: string; user?: { tokenFile?: string } }[];
+}
 
 export interface KubeContext {
   name: string;
@@ -40,13 +48,13 @@ function completeUser(user: User, tokenFile: string | undefined, folder: string)
 function readFile(file: string): KubeConfig {
   const config = new KubeConfig();
   try {
-    const text = readFileSync(file, 'utf8');
-    if (!text.replace(/^#.*/gm, '').trim()) return config;
+    // kubectl reads only the first document.
+    const [written] = loadAll(legacyHookDecode(readFileSync(file)), LIKE_KUBECTL) as (Written | null)[];
+    if (!written) return config;
     // kubectl leaves half-filled entries behind, and minds them only when they are used.
-    config.loadFromString(text, { onInvalidEntry: 'filter' });
+    config.loadFromString(JSON.stringify(written), { onInvalidEntry: 'filter' });
     config.makePathsAbsolute(dirname(resolve(file)));
-    const written = (load(text) as { users?: { name: string; user?: { tokenFile?: string } }[] }).users;
-    const tokenFileOf = (user: User) => written?.find(({ name }) => name === user.name)?.user?.tokenFile;
+    const tokenFileOf = (user: User) => written.users?.find(({ name }) => name === user.name)?.user?.tokenFile;
     config.users = config.users.map((user) => completeUser(user, tokenFileOf(user), dirname(file)));
     return config;
   } catch (error) {
