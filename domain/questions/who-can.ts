@@ -33,7 +33,7 @@ export const whoCanQuestion = defineQuestion({
     indirect: p.flag('Add those who can obtain the permission, each with a shortest path.'),
     at: p.at,
     since: p.since.describe('Count use of the permission from this time. Absent: from the start of the audit log.'),
-    until: p.until.describe('Count use of the permission up to this time. Absent: to the end of the audit log.'),
+    until: p.until.describe('Count use of the permission up to this time. Absent: up to at.'),
     ...p.paging,
   }),
   positional: ['verb', 'resource', 'name'],

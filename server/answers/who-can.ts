@@ -69,6 +69,7 @@ export async function answerWhoCan(
     view,
     permission,
     windowOf({ since: parameters.since, until: parameters.until }),
+    parameters.at,
   );
   const lastUsed = new Map(
     did?.items.flatMap((each) => (each.impersonator ? [] : [[subjectKey(each.subject), each.last]])),

@@ -1,7 +1,7 @@
 import { groupBy, unique } from '@/domain/collections';
-import type { UseTally } from '@/domain/history/audit-records';
+import { TALLY_BUCKET, type UseTally } from '@/domain/history/audit-records';
 import type { Interval } from '@/domain/history/coverage';
-import { formatInstant } from '@/domain/history/time';
+import { endOfMillisecond, formatInstant, type Instant } from '@/domain/history/time';
 import type { Did } from '@/domain/questions/who-can';
 import { describeRef } from '@/domain/rbac/objects';
 import type { Permission } from '@/domain/rbac/permission';
@@ -29,6 +29,24 @@ async function talliesOf(view: ClusterView, request: AccessRequest, window: Part
   return found.flat();
 }
 
+/** The tally of the window's last hour may run past its end. Only its first request is then known to be no later. */
+async function talliesUpTo(view: ClusterView, request: AccessRequest, window: Partial<Interval>) {
+  const { since = -Infinity, until = Infinity } = window;
+  const tallies = await talliesOf(view, request, window);
+  if (tallies.every(({ last }) => last <= until)) return { tallies, isShort: false };
+  const hour = Math.floor(until / TALLY_BUCKET) * TALLY_BUCKET;
+  const earlier = since < hour ? await talliesOf(view, request, { ...window, until: endOfMillisecond(hour - 1) }) : [];
+  const latest = await talliesOf(view, request, { since: Math.max(since, hour), until });
+  const cut = latest.flatMap((tally) => {
+    if (tally.last <= until) return tally;
+    return tally.first < since && tally.count === 2 ? [] : { ...tally, count: 1, last: tally.first };
+  });
+  return { tallies: [...earlier, ...cut], isShort: latest.some(({ last, count }) => last > until && count > 2) };
+}
+
+const BY_THE_HOUR =
+  'Use is tallied by the hour. Of requests that went on past the end of the window, only the first in that hour is counted.';
+
 /** Whether a tally could match at all: a request has no star, and a POST no name. */
 const isLoggedAsAsked = (request: AccessRequest) =>
   request.verb !== '*' &&
@@ -37,16 +55,20 @@ const isLoggedAsAsked = (request: AccessRequest) =>
       request.group !== '*' &&
       !(request.verb === 'create' && request.name && !request.subresource)));
 
-/** Who made such requests, most recent first. An impersonated request is listed apart from the subject's own. */
-export async function whoDid(view: ClusterView, { requests }: Permission, asked: Partial<Interval>) {
-  const { window, observes, limits } = observedDuring(view, asked);
+/** Who made such requests by `at`, or in the asked window, latest first. An impersonated request is listed apart from the subject's own. */
+export async function whoDid(view: ClusterView, { requests }: Permission, asked: Partial<Interval>, at?: Instant) {
+  const end = at === undefined || at < (asked.since ?? at) ? undefined : endOfMillisecond(at);
+  const during = { since: asked.since, until: asked.until ?? end };
+  const { window, observes, limits } = observedDuring(view, during);
   const isAsked = asked.since !== undefined || asked.until !== undefined;
   const known = requests.filter((request) => observes(request.verb) && isLoggedAsAsked(request));
   // Without a log, a note on every answer would only be noise.
   const notes = isAsked || (window && known.length < requests.length) ? limits.map(({ note }) => note) : [];
   if (!window || known.length === 0) return { notes };
 
-  const tallies = (await Promise.all(known.map((request) => talliesOf(view, request, asked)))).flat();
+  const found = await Promise.all(known.map((request) => talliesUpTo(view, request, during)));
+  if (found.some(({ isShort }) => isShort)) notes.push(BY_THE_HOUR);
+  const tallies = found.flatMap((each) => each.tallies);
   const items = [...groupBy(tallies, ({ user, impersonator }) => JSON.stringify([user, impersonator])).values()].map(
     (alike): Did => ({
       subject: subjectOfUser((alike[0] as UseTally).user),
