@@ -105,7 +105,7 @@ export const usageQuestion = defineQuestion({
       (item) => `  ${describeUsed(item)}: ${count(item.count, 'request')} by ${item.user}, last at ${item.last}`,
     ),
     ...(window ? [''] : []),
-    'Held:',
+    ...(bindings.some(({ builtIn }) => !builtIn) ? ['Held:'] : []),
     ...bindings
       .filter(({ builtIn }) => !builtIn)
       .flatMap(({ binding, role, verdict, breaks }) => [

@@ -13,7 +13,8 @@ import {
   refOf,
   roleRefOf,
 } from '../../rbac/objects';
-import { type Subject, subjectKey } from '../../rbac/subjects';
+import { type AccessRequest, ruleAllows } from '../../rbac/rules';
+import { implicitGroups, type Subject, subjectKey } from '../../rbac/subjects';
 import { isOpenShift, type World } from '../world';
 import recorded from './kubernetes-defaults.json';
 import { isMarkedByOpenShift, isWrittenByOpenShift, openShiftGives } from './openshift-defaults';
@@ -55,6 +56,15 @@ export const defaultClusterRoles = (): Role[] =>
         : undefined,
     };
   });
+
+/** Whether a fresh cluster allows a subject this request through the groups that its name implies. */
+export function allowedToAllLike(subject: Subject): (request: AccessRequest) => boolean {
+  const groups = implicitGroups(subject).map((name) => subjectKey({ kind: 'Group', name }));
+  const rules = Object.values(catalog.bindings)
+    .filter(({ subjects }) => subjects.some((key) => groups.includes(key)))
+    .flatMap(({ role }) => catalog.roles[role] ?? []);
+  return (request) => rules.some((rule) => ruleAllows(rule, request));
+}
 
 /** On Kubernetes this depends on the role alone, so it is worked out once for all snapshots. */
 const addedToCatalog = new WeakMap<Role, PolicyRule[]>();

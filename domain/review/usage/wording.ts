@@ -55,13 +55,13 @@ export function describeBindingUse(binding: ObjectRef, use: BindingUse | undefin
 const writesRbac = ({ request }: Use) =>
   !isPathRequest(request) && request.group === RBAC_GROUP && ['create', 'update', 'patch'].includes(request.verb);
 
-export function cautionsOn(uses: readonly Use[], impersonated: number): string[] {
+export function cautionsOn(uses: readonly Use[], impersonated: number, knowsBindings: boolean): string[] {
   const refused = uses.filter((use) => !isAllowed(use)).reduce((sum, use) => sum + use.count, 0);
   return [
     impersonated > 0 &&
       `${count(impersonated, 'request')} that someone else made by impersonation ${plural(impersonated, 'is', 'are')} not counted.`,
     refused > 0 &&
-      `No known binding allows ${count(refused, 'recorded request')}: the binding has gone, or another authorizer allowed ${plural(refused, 'it', 'them')}.`,
+      `No known binding allows ${count(refused, 'recorded request')}: the binding ${knowsBindings ? 'has gone' : 'is not in the record'}, or another authorizer allowed ${plural(refused, 'it', 'them')}.`,
     uses.some(writesRbac) &&
       'It writes roles or bindings, for which it must hold the rules that it grants, or bind or escalate. The log does not show that need.',
   ].filter((note) => note !== false);

@@ -47,6 +47,14 @@ describe('a service account with too much', () => {
     expect(edit).toMatchObject({ binding: { name: 'exporter-edit' }, verdict: 'covered', allows: 4, breaks: [] });
   });
 
+  it('leaves out what everyone is given, whether or not the files hold the default bindings', async () => {
+    for (const files of [[BASELINE, DUMP, LOG], [DUMP, LOG], [LOG]]) {
+      const { summary, minimal } = await (await imported(files))('usage', EXPORTER);
+      expect(summary).toContain('used 7 permissions');
+      expect(minimal).not.toContain('/version');
+    }
+  });
+
   it('gets the roles under which the API server allowed every request', async () => {
     const { minimal } = await (await imported([BASELINE, DUMP, LOG]))('usage', EXPORTER);
     const rulesIn = (yaml) =>
@@ -101,6 +109,20 @@ describe('a service account with too much', () => {
     }
   });
 
+  it('is not said to have listed nodes later than asked, though an hour’s requests are tallied together', async () => {
+    const ask = await imported([BASELINE, DUMP, LOG]);
+    const LIST = { verb: 'list', resource: 'nodes' };
+    const [{ first, last }] = (await ask('who-can', LIST)).did.items;
+    const justBefore = new Date(Date.parse(last) - 1).toISOString();
+    for (const query of [{ at: justBefore }, { until: justBefore }]) {
+      const { did, summary, evidence } = await ask('who-can', { ...LIST, ...query });
+      expect(did.items).toMatchObject([{ first, last: first, count: 1 }]);
+      expect(summary).not.toContain(last);
+      expect(evidence.notes).toContainEqual(expect.stringContaining('tallied by the hour'));
+    }
+    expect((await ask('who-can', { ...LIST, at: last })).did.items).toMatchObject([{ last, count: 3 }]);
+  });
+
   it('does not turn an impersonated request into its own', async () => {
     const ask = await imported([BASELINE, DUMP, LOG]);
     const { did, items } = await ask('who-can', { verb: 'list', resource: 'secrets', namespace: 'shop' });
@@ -138,6 +160,16 @@ describe('secrets at a past time', () => {
     expect((await ask('who-can', { ...READ, name: 'web-tls' })).did.items.map(({ subject }) => subject.name)).toEqual([
       'backup',
     ]);
+  });
+
+  it('cites no use later than the time that is asked about, unless the window reaches past it', async () => {
+    const ask = await imported(FILES);
+    const doers = async (query) =>
+      (await ask('who-can', { ...READ, ...query })).did.items.map(({ subject }) => subject.name);
+    const at = '2026-12-25T10:30:29.900Z';
+    expect(await doers({ at })).toEqual(['bob']);
+    expect(await doers({ at, until: T })).toEqual(['backup', 'bob']);
+    expect(await doers({ at, since: '2026-12-25T10:30:30Z' })).toEqual(['backup']);
   });
 
   it('the widening of view is a risk then, laid at the door of the role that fed it', async () => {

@@ -8,7 +8,7 @@ import { type Grant, grantOf, grantsOf } from '@/domain/rbac/grants';
 import { describeRef, isBinding, type ObjectRef, refKey } from '@/domain/rbac/objects';
 import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
 import { type Subject, subjectKey, subjectsOf } from '@/domain/rbac/subjects';
-import { Defaults } from '@/domain/review/risks/defaults';
+import { allowedToAllLike, Defaults } from '@/domain/review/risks/defaults';
 import { type BindingUse, bindingUses } from '@/domain/review/usage/binding-use';
 import { minimalRoles } from '@/domain/review/usage/minimal-roles';
 import { bindingsAllowing, isAllowed, permissionsOf, type UsedPermission } from '@/domain/review/usage/uses';
@@ -78,12 +78,16 @@ export async function answerUsage(
   const uses = recorded.uses.filter(
     ({ grants }) => isOneUser || grants.some((each) => heldKeys.has(refKey(each.binding))),
   );
-  const defaults = new Defaults(worldOf(view, moment.snapshot));
+  const world = worldOf(view, moment.snapshot);
+  const isWhole = world.hasAll('ClusterRoleBinding');
+  const defaults = new Defaults(world);
   const isEveryones = (grant: Grant) => subject !== undefined && !!grant.via && defaults.isDefaultGrant(grant, subject);
   const ownKeys = new Set(held.filter((grant) => !isEveryones(grant)).map((grant) => refKey(grant.binding)));
   const isOwn = (each: BindingUse) => ownKeys.has(refKey(each.binding));
   const bindings = bindingUses(held, uses, observed.observes).sort((a, b) => Number(isOwn(b)) - Number(isOwn(a)));
-  const needs = uses.filter(({ grants }) => !grants.some(isEveryones));
+  // Where the default bindings are not known, they are taken as shipped, so that the count does not depend on the files.
+  const isShipped = isOneUser && !isWhole ? allowedToAllLike(subject) : undefined;
+  const needs = uses.filter(({ grants, request }) => !grants.some(isEveryones) && !isShipped?.(request));
   const roles = subject
     ? minimalRoles(
         subject,
@@ -114,7 +118,7 @@ export async function answerUsage(
     summary: sentenceAt({ ...moment, isPast: false }, finding),
     evidence: toEvidence(
       [...observed.limits, ...moment.limits],
-      [...notes, ...cautionsOn(uses, recorded.impersonated)],
+      [...notes, ...cautionsOn(uses, recorded.impersonated, isWhole)],
     ),
     ...page,
     items: page.items.map(usedItem),
