@@ -1,13 +1,25 @@
 import { changeBehind, checkMirror, type MirrorFault } from '@/domain/compare/mirror';
+import { wasWatched } from '@/domain/history/cluster-record';
 import { cite } from '@/domain/history/step';
 import { badParameter } from '@/domain/problem';
-import { describeRef, objectRef, type Role } from '@/domain/rbac/objects';
+import { describeRef, type ObjectRef, objectRef, type Role } from '@/domain/rbac/objects';
+import { sees } from '@/domain/rbac/sight';
 import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
 import { userNameOf } from '@/domain/rbac/subjects';
+import { defaultClusterRoles } from '@/domain/review/risks/defaults';
 import { allOf, capitalize } from '@/domain/wording';
 import { pageOf } from '../paging';
 import { stepsUpTo } from '../steps';
 import type { Finding, OpenSide, Parameters } from './sides';
+
+function hintOn(ref: ObjectRef, { view, moment, snapshot }: OpenSide): string {
+  if (!sees(view.sight, ref, moment.isPast ? moment.at : undefined)) return `You may not read ${ref.kind}s there.`;
+  if (ref.kind === 'Role') return '';
+  const isBuiltIn = defaultClusterRoles().some(({ metadata }) => metadata.name === ref.name);
+  return isBuiltIn && !wasWatched(view.record) && !snapshot.get(objectRef('ClusterRole', 'cluster-admin'))
+    ? 'The files lack the built-in roles. Add the output of `kubectl get clusterroles -o yaml` to them.'
+    : 'For a Role, write Role/NAME.';
+}
 
 export async function findMirrorFaults(
   left: OpenSide,
@@ -20,7 +32,7 @@ export async function findMirrorFaults(
   const ref = objectRef(expect.kind, expect.name, expect.kind === 'Role' ? copy : undefined);
   const role = right.snapshot.get(ref) as Role | undefined;
   if (!role)
-    throw badParameter('expect', `${describeRef(ref)} is not known on the right. For a Role, write Role/NAME.`);
+    throw badParameter('expect', `${describeRef(ref)} is not known on the right. ${hintOn(ref, right)}`.trim());
   const { faults, correct, keepers } = checkMirror({ ...left, namespace: source }, { ...right, namespace: copy }, role);
   const onLeft = (await stepsUpTo(left.view, left.moment.at, [source])).steps;
   const onRight = (await stepsUpTo(right.view, right.moment.at, [copy])).steps;
