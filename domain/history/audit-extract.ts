@@ -23,6 +23,17 @@ function objectOf(kind: Kind, value: unknown): KubeObject | undefined {
   return normalize(kind, { ...body, apiVersion: apiVersionOf(kind), kind }, DEFAULT_NAMESPACE, () => {});
 }
 
+/** Who sent the request, and when it was answered. */
+const originOf = ({ user, groups, impersonated, userAgent, sourceIPs, id, completedAt }: AuditEvent) => ({
+  user,
+  groups,
+  impersonated,
+  userAgent,
+  sourceIPs,
+  auditID: id,
+  at: completedAt,
+});
+
 /** Others, such as serviceaccounts/token, leave the object alone. */
 const WRITING_SUBRESOURCES = new Set([undefined, 'status', 'finalize']);
 
@@ -37,16 +48,8 @@ export function writesOf(event: AuditEvent): AuditWrite[] {
   const query = new URLSearchParams(/\?(.*)/s.exec(event.uri)?.[1]);
   const { dryRun } = bodyOf(event.requestObject);
   const { namespaced } = KINDS[kind];
-  const { user, groups, impersonated, userAgent, sourceIPs } = event;
-  const write: AuditWrite = {
-    user,
-    groups,
-    impersonated,
-    userAgent,
-    sourceIPs,
-    auditID: event.id,
+  const write: AuditWrite = Object.assign(originOf(event), {
     receivedAt: event.receivedAt,
-    at: event.completedAt,
     verb,
     kind,
     namespace: namespaced ? target.namespace : undefined,
@@ -62,7 +65,7 @@ export function writesOf(event: AuditEvent): AuditWrite[] {
     // Spelt out, because V8 copies an object much faster when the copy gains no keys.
     resultVersion: undefined,
     object: undefined,
-  };
+  });
   const withResult = (object: KubeObject): AuditWrite => {
     const { name, uid, resourceVersion } = object.metadata;
     return { ...write, name, uid, resultVersion: resourceVersion, object };
@@ -82,17 +85,11 @@ export function writesOf(event: AuditEvent): AuditWrite[] {
 
 export function refusalOf(event: AuditEvent): AuditRefusal | undefined {
   if (event.code !== 403 || !event.complete) return undefined;
-  const { user, groups, impersonated, userAgent, sourceIPs, request, decision, reason, message } = event;
+  const { request, decision, reason, message } = event;
   const { kind, name } = bodyOf(event.requestObject).roleRef ?? {};
   const namesRole = (kind === 'Role' || kind === 'ClusterRole') && typeof name === 'string';
   return {
-    user,
-    groups,
-    impersonated,
-    userAgent,
-    sourceIPs,
-    auditID: event.id,
-    at: event.completedAt,
+    ...originOf(event),
     request,
     objectName: request.verb === 'create' ? event.target.name : undefined,
     decision,
