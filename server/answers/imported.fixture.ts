@@ -10,15 +10,18 @@ import { Store } from '@/server/store/store';
 import { Tail } from '@/server/store/tail';
 import { ask } from './catalog';
 
-/** Imports each group of files in turn: a path under demo/incidents, or `{text}`. Returns a way to ask about them. */
+/** Imports each group of files in turn: a path under demo/incidents, or `{text, name?}`. Returns a way to ask about them. */
 export async function importedInto(store: Store, ...imports) {
   for (const files of imports) {
     const reader = new EvidenceReader({ usage: true }, storeSink(store, 'files'));
     for (const file of [files].flat()) {
       async function* bytes() {
-        yield file.text ? Buffer.from(file.text) : readFileSync(`demo/incidents/${file}`);
+        yield typeof file === 'string' ? readFileSync(`demo/incidents/${file}`) : Buffer.from(file.text);
       }
-      await reader.read({ name: file.text ? 'text' : file, found: false, bytes: bytes() }, 0);
+      await reader.read(
+        { name: typeof file === 'string' ? file : (file.name ?? 'text'), found: false, bytes: bytes() },
+        0,
+      );
     }
     await settleImport(store, 'files', await reader.finish());
   }

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { imported } from './imported.fixture';
+import { IN_MEMORY } from '@/server/store/sqlite';
+import { Store } from '@/server/store/store';
+import { imported, importedInto } from './imported.fixture';
 
 const BUILT_IN = 'baseline/default-rbac.yaml';
 const textOf = (file: string) => readFileSync(`demo/incidents/${file}`, 'utf8');
@@ -53,4 +55,29 @@ it('says when what looks like a service account is read as a user', async () => 
   const ask = await imported('006-ci-broke/dump-before.yaml');
   const { evidence } = await ask('can', { subject: 'ci/runner', verb: 'get', resource: 'pods' });
   expect(evidence.notes).toContainEqual(expect.stringContaining('write ServiceAccount/ci/runner'));
+});
+
+it.each([
+  [
+    'events:1: the JSON that starts',
+    { name: 'events', text: textOf('006-ci-broke/audit.jsonl').replace(/^(.{300}).*/gm, '$1') },
+  ],
+  ['audit.log: nothing usable: this is not a text file', { name: 'audit.log', text: [1, 0, 2] }],
+  ['audit.log.gz: the archive is cut off', { name: 'audit.log.gz', text: [0x1f, 0x8b, 8] }],
+])('fails on an audit log that gives nothing, and keeps the other files: %s', async (cause, log) => {
+  const store = await Store.open(IN_MEMORY);
+  await expect(importedInto(store, [BUILT_IN, log])).rejects.toThrow(`No audit event could be read from ${cause}`);
+  expect((await (await importedInto(store))('objects', { name: 'view' })).total).toBe(1);
+});
+
+it('takes an empty audit log beside a dump, since a log is empty once rotated', async () => {
+  const ask = await imported([BUILT_IN, { name: 'audit.log', text: '' }]);
+  expect((await ask('objects', { name: 'view' })).total).toBe(1);
+});
+
+it('says how to get the built-in role that a mirror is expected to give', async () => {
+  const ask = await imported('000-shadow-namespace/dump.yaml');
+  const mirror = { 'left.namespace': 'tenant-a', 'right.namespace': 'tenant-a-egress' };
+  await expect(ask('compare', { ...mirror, expect: 'view' })).rejects.toThrow(/built-in.*kubectl get clusterroles/);
+  await expect(ask('compare', { ...mirror, expect: 'binding-writer' })).rejects.toThrow('write Role/NAME');
 });

@@ -64,7 +64,8 @@ export async function* gunzip(bytes: Bytes): Bytes {
   }
 }
 
+/** To UTF-8, without a byte-order mark. */
 export async function* transcode(bytes: Bytes, encoding: string): Bytes {
-  const decoder = new TextDecoder(encoding);
+  const decoder = new TextDecoder(encoding, { fatal: true });
   for await (const chunk of bytes) yield Buffer.from(decoder.decode(chunk, { stream: true }));
 }

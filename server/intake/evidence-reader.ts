@@ -1,8 +1,8 @@
 import { type AuditBatch, AuditCollector } from '@/domain/history/audit-batch';
 import type { Instant } from '@/domain/history/time';
 import type { ImportCounts, ImportProgress } from '@/domain/intake/report';
-import { EXPORT_START, mayHoldEvidence, textFormatOf } from '@/domain/intake/text-format';
-import { type DocumentListener, fieldsOf, isLoss } from '@/domain/manifests/documents';
+import { EXPORT_START, isAuditLog, mayHoldEvidence, textFormatOf } from '@/domain/intake/text-format';
+import { type DocumentListener, describeWarning, fieldsOf, isLoss } from '@/domain/manifests/documents';
 import { JsonSplitter } from '@/domain/manifests/json-splitter';
 import { ManifestReader } from '@/domain/manifests/manifest-reader';
 import { describeUnusable } from '@/domain/manifests/unusable';
@@ -27,6 +27,8 @@ export interface Evidence {
   counts: ImportCounts;
   dumps: StoredDump[];
   logs: LogSpan[];
+  /** For each audit log that was named and of which nothing could be read, the cause. */
+  unreadableLogs: string[];
 }
 
 const OBJECTS_PER_BATCH = 1000;
@@ -44,6 +46,7 @@ export class EvidenceReader {
   readonly #shared: Shared;
   readonly #dumps: StoredDump[] = [];
   readonly #logs: (LogSpan & { file: string })[] = [];
+  readonly #unreadableLogs: string[] = [];
   #bytes = 0;
 
   constructor(
@@ -60,10 +63,17 @@ export class EvidenceReader {
       this.#bytes += length;
     };
     const [dumps, logs] = [this.#dumps.length, this.#logs.length];
+    const objects = tally.objects;
+    let text = '';
+    tally.startInput();
     await unpack(
       { ...input, bytes: tap(input.bytes, count) },
       {
-        text: (file, head) => this.#readText(file, head, savedAt),
+        text: (file, head) => {
+          // An archive is judged by its name, not by what its entries hold.
+          if (!file.found) text = head;
+          return this.#readText(file, head, savedAt);
+        },
         binary: ({ name, found }) => {
           if (found) tally.skippedFiles++;
           else tally.warn({ code: 'unreadable', file: name, message: 'nothing usable: this is not a text file.' });
@@ -76,17 +86,23 @@ export class EvidenceReader {
         },
       },
     );
+    const cause = this.#logs.length === logs && tally.objects === objects && tally.firstWarning;
+    if (!cause || input.found || !isAuditLog(input.name, text)) return;
+    // A log that has just been rotated is empty, which is no fault.
+    if (isLoss(cause) || text.trim()) this.#unreadableLogs.push(describeWarning(cause));
   }
 
   async finish(): Promise<Evidence> {
     await this.#handOn(true);
-    return { counts: this.#shared.tally.counts, dumps: this.#dumps, logs: this.#logs };
+    const { counts } = this.#shared.tally;
+    return { counts, dumps: this.#dumps, logs: this.#logs, unreadableLogs: this.#unreadableLogs };
   }
 
   async #readText({ name: file, found, bytes }: InputFile, head: string, savedAt: Instant) {
     const { tally, options } = this.#shared;
-    const unusable = describeUnusable(head.slice(0, 4096));
-    if (head.replace(/^\uFEFF/, '').startsWith(EXPORT_START)) {
+    const format = textFormatOf(head);
+    const unusable = format !== 'lines' && describeUnusable(head.slice(0, 4096));
+    if (head.startsWith(EXPORT_START)) {
       const message = 'this is a Rolecall export. Name the file itself to `rolecall import` or --from.';
       return tally.warn({ code: 'unreadable', file, message });
     }
@@ -106,7 +122,6 @@ export class EvidenceReader {
         reader.document(document);
       },
     };
-    const format = textFormatOf(head);
     const parser = parserFor(format, listener, contents);
     try {
       for await (const chunk of bytes) {

@@ -20,6 +20,13 @@ export interface ImportOptions extends IntakeOptions {
 
 const SHOWN_CAUSES = 5;
 
+export const unreadableLog = (causes: readonly string[], more = '') =>
+  new Problem(
+    422,
+    'Unreadable audit log',
+    `No audit event could be read from ${causes.slice(0, SHOWN_CAUSES).join(' Nor from ')}${more}`,
+  );
+
 let lastTurn: Promise<unknown> = Promise.resolve();
 
 /** Deriving reads, then writes, so two at once could undo each other. */
@@ -45,9 +52,10 @@ export function storeSink(store: Store, cluster: string, caveats: readonly strin
 export async function settleImport(
   store: Store,
   cluster: string,
-  { counts, dumps, logs }: Evidence,
+  { counts, dumps, logs, unreadableLogs }: Evidence,
 ): Promise<ImportReport> {
   if (counts.files === 0) {
+    if (unreadableLogs.length > 0) throw unreadableLog(unreadableLogs);
     const causes = counts.warnings.slice(0, SHOWN_CAUSES);
     const detail = causes.join(' ') || 'Nothing usable: no file holds RBAC objects or audit events.';
     throw new Problem(422, 'Nothing usable', detail);
@@ -63,6 +71,8 @@ export async function settleImport(
     await store.write((write) => removeCaveat(write, cluster, UNFINISHED_IMPORT));
     return found;
   });
+  // Answers without it would pass for those of a cluster where nothing was logged.
+  if (unreadableLogs.length > 0) throw unreadableLog(unreadableLogs, ' The other files were read.');
   return { cluster, summary: summarizeImport(cluster, counts), ...counts, warnings: [...counts.warnings, ...warnings] };
 }
 

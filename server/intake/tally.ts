@@ -14,11 +14,17 @@ export class Tally {
   auditEvents = 0;
   files = 0;
   skippedFiles = 0;
+  /** The first warning about the current input, listed or not. */
+  firstWarning?: Warning;
   readonly #kinds = new Map<string, number>();
   readonly #skippedKinds = new Map<string, number>();
   readonly #warnings: string[] = [];
   #unlisted = 0;
   #current = { file: '', warnings: 0 };
+
+  startInput() {
+    this.firstWarning = undefined;
+  }
 
   countObject(kind: string) {
     this.objects++;
@@ -31,6 +37,7 @@ export class Tally {
   }
 
   warn(warning: Warning) {
+    this.firstWarning ??= warning;
     if (warning.file !== this.#current.file) this.#current = { file: warning.file, warnings: 0 };
     if (++this.#current.warnings > WARNINGS_PER_FILE || this.#warnings.length >= WARNINGS) this.#unlisted++;
     else this.#warnings.push(describeWarning(warning));

@@ -1,3 +1,4 @@
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import type { WarningCode } from '@/domain/manifests/documents';
 import { messageOf } from '@/domain/problem';
 import type { Entry } from './archives';
@@ -24,9 +25,6 @@ const SIGNATURES = [
   { format: 'gzip', at: 0, hex: '1f8b' },
   { format: 'zip', at: 0, hex: '504b0304' },
   { format: 'tar', at: 257, hex: '7573746172' },
-  // What `kubectl get … > file` writes in Windows PowerShell.
-  { format: 'utf-16le', at: 0, hex: 'fffe' },
-  { format: 'utf-16be', at: 0, hex: 'feff' },
   { format: 'xz', at: 0, hex: 'fd377a585a00' },
   { format: 'bzip2', at: 4, hex: '314159265359' },
   { format: 'zstd', at: 0, hex: '28b52ffd' },
@@ -71,8 +69,9 @@ export async function unpack(input: InputFile, listener: UnpackListener): Promis
     const format = SIGNATURES.find(({ at, hex }) => head.toString('hex', at, at + hex.length / 2) === hex)?.format;
     const inner = { name: file.name, found: file.found };
     if (format === 'gzip') return open({ ...inner, bytes: guard(gunzip(bytes)) }, depth + 1);
-    if (format === 'utf-16le' || format === 'utf-16be')
-      return open({ ...inner, bytes: transcode(bytes, format) }, depth + 1);
+    // Windows PowerShell saves `kubectl get … > file` as UTF-16.
+    const encoding = getBOMEncoding(head);
+    if (encoding) return open({ ...inner, bytes: transcode(bytes, encoding) }, depth + 1);
     if (format === 'tar' || format === 'zip') {
       const { tarEntries, zipEntries } = await import('./archives');
       if (format === 'zip') packed = file.onDisk?.size ?? packed;

@@ -1,7 +1,7 @@
-import { readFile, stat } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { readFile } from 'node:fs/promises';
 import { DEMO_TOUR } from '@/domain/intake/demo';
 import { Problem } from '@/domain/problem';
+import { checkLog } from '@/server/intake/check-log';
 import { forgetDemo, loadDemo } from '@/server/intake/demo';
 import { followLog } from '@/server/intake/follow-log';
 import { cannotRead } from '@/server/intake/paths';
@@ -35,14 +35,7 @@ async function followLogs({ tail, clients }: Runtime, named: readonly string[], 
     path,
     cluster: cluster ?? soleCluster([...clients.keys()], known, `Write --audit-log NAME=${path}`),
   }));
-  for (const { path } of logs) {
-    // The file itself may be between two rotations, or not written yet.
-    await stat(dirname(path)).catch((error) => Promise.reject(cannotRead(path, error)));
-    const stats = await stat(path).catch(() => undefined);
-    if (path === '-' || path.endsWith('.gz') || stats?.isFile() === false) {
-      throw new Problem(400, 'Bad setting', `--audit-log follows a plain file that grows. Read ${path} with --from.`);
-    }
-  }
+  for (const { path } of logs) await checkLog(path);
   return logs.map((each) => ({ ...each, ended: followLog({ ...each, store: tail.store, warn: log.warn }, stopping) }));
 }
 
