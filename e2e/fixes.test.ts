@@ -209,3 +209,17 @@ test('a grant of pods/binding lets the controller’s pod in', async () => {
   await until(async () => expect((await attempt()).body.message).toContain('node selection'));
   await mend(attempt, { cause: 'node-selection', kind: 'grant', namespace: 'shop' });
 });
+
+test('Pod Security refuses a cluster-admin’s pod too, and the explanation names the label', async () => {
+  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+  await plane.admin.create({ ...namespace('strict'), metadata: { name: 'strict', labels } });
+  await until(async () => {
+    const { body } = await plane.admin.request('POST', '/api/v1/namespaces/strict/pods?dryRun=All', {
+      metadata: { name: 'web' },
+      spec: { containers: [{ name: 'web', image: 'web' }] },
+    });
+    expect((await app.ask('explain', { text: body.message, namespace: 'strict' })).items).toMatchObject([
+      { diagnosis: { details: expect.arrayContaining([expect.stringContaining('enforce=restricted')]) }, fixes: [] },
+    ]);
+  });
+});

@@ -1,111 +1,22 @@
-import { whoCan } from '../rbac/authorizer';
-import { describeRef } from '../rbac/objects';
-import { splitResource } from '../rbac/rules';
-import { type Subject, subjectKey, subjectOfUser } from '../rbac/subjects';
-import { anyOf } from '../wording';
-import { allowedNow, type Case, type Explanation, lossOf, newDiagnosis, type Past, requestProbe } from './case';
-import { grantFix, reachedThrough, ruleFor } from './fixes';
-import { withoutGeneratedSuffix } from './refusal';
-import { describeScope } from './wording';
+import { objectRef } from '../rbac/objects';
+import { type Case, type Explanation, newDiagnosis, type Past } from './case';
+import { explainNodeSelection } from './node-selection';
 
-const MAX_HOLDERS = 100;
-
-const workload = (kind: string, account: string, resource: string, group: string, podName: RegExp) => ({
-  kind,
-  creator: subjectOfUser(`system:serviceaccount:${account}`),
-  request: { verb: 'create', group, resource },
-  podName,
-});
-
-/** Who creates the pods of each kind of workload. `podName` matches a name without its generated suffix. */
-const WORKLOADS = [
-  workload('CronJob', 'kube-system:job-controller', 'cronjobs', 'batch', /-[23]\d{7}-$/),
-  workload('Deployment', 'kube-system:replicaset-controller', 'deployments', 'apps', /-[4-9bcdf]{6,10}-$/),
-  workload('StatefulSet', 'kube-system:statefulset-controller', 'statefulsets', 'apps', /-\d+$/),
-  workload(
-    'DeploymentConfig',
-    'openshift-infra:deployer-controller',
-    'deploymentconfigs',
-    'apps.openshift.io',
-    /-\d+-deploy$/,
-  ),
-  workload(
-    'DeploymentConfig',
-    'kube-system:replication-controller',
-    'deploymentconfigs',
-    'apps.openshift.io',
-    /-\d{1,4}-$/,
-  ),
-  // A Job and a DaemonSet name their pods alike, and only the latter's controller may create pods/binding by default.
-  workload('Job', 'kube-system:job-controller', 'jobs', 'batch', /-$/),
-  workload('DaemonSet', 'kube-system:daemon-set-controller', 'daemonsets', 'apps', /-$/),
-];
-
-function workloadOf(podName: string, creator?: Subject) {
-  const stem = withoutGeneratedSuffix(podName);
-  const possible = WORKLOADS.filter((it) => !creator || subjectKey(it.creator) === subjectKey(creator));
-  return possible.find(({ podName }) => podName.test(stem)) ?? (creator && possible.at(-1));
-}
-
-function explainNodeSelection(known: Case, past?: Past): Explanation {
-  const { refusal, groups, namespace } = known;
-  const source = workloadOf(refusal.resource === 'pods' ? (refusal.name ?? '') : '', known.subject);
-  const subject = known.subject ?? source?.creator;
-  const request = { verb: 'create', group: '', ...splitResource('pods/binding'), namespace };
-  const permission = `create pods/binding ${namespace ? describeScope(namespace) : 'in the pod’s namespace'}`;
-  const probe = subject && requestProbe(subject, groups, request);
-  const allowed =
-    probe && allowedNow(probe, past, `${describeRef(probe.subject)}, which creates the pod, may ${permission}`);
-  if (allowed) return allowed;
-
-  const lacks = `and choosing a node takes the right to ${permission}`;
-  const summary = source
-    ? `Your own rights do not count: ${describeRef(source.creator)} creates the pods of a ${source.kind}, ${lacks}.`
-    : subject
-      ? `${describeRef(subject)} creates this pod, ${lacks}.`
-      : `A controller’s service account creates the pods of a workload, not you, ${lacks}.`;
-  const accounts = WORKLOADS.map(({ kind, creator }) => `${creator.namespace}/${creator.name} for a ${kind}`);
-  const details = [
-    ...(source && !known.subject ? [`That it belongs to a ${source.kind} is inferred from the pod’s name.`] : []),
-    ...(subject ? [] : [`The account is ${anyOf(accounts)}.`]),
-    ...(past && !namespace ? ['Without the namespace, only cluster-wide grants were counted.'] : []),
-  ];
-  const loss = probe && lossOf(probe, past);
-  const diagnosis = newDiagnosis('node-selection', summary, {
-    subject,
-    details,
-    needs: [...(subject ? [] : (['subject'] as const)), ...(namespace ? [] : (['namespace'] as const))],
-    holders: past && whoCan(past.snapshot, request).holders.slice(0, MAX_HOLDERS),
-    ...loss?.fields,
-  });
-  if (!subject) return { diagnosis, fixes: [] };
-  const grant = grantFix(past?.snapshot, {
-    kind: 'grant',
-    title: `Let ${subject.name} create pods/binding`,
-    risk: `${source ? `Anyone who may create a ${source.kind} in the namespace` : 'It'} can then put pods on any node, which the policy exists to prevent. A node selector on the namespace needs no grant.`,
-    subject,
-    rules: [ruleFor(request)],
-    namespace: namespace ?? 'NAMESPACE',
-    purpose: 'pods binding',
-    reaches:
-      past &&
-      source &&
-      reachedThrough(past.snapshot, { ...source.request, namespace }, `can create a ${source.kind} there`),
-  });
-  return { diagnosis, fixes: [...(loss?.fixes ?? []), grant] };
-}
+const NODE_SELECTION = /node selection by .*prohibited by policy/;
+const POD_SECURITY = /violates PodSecurity/;
+const ENFORCE = 'pod-security.kubernetes.io/enforce';
 
 /** What refused, and where to look, by the words that it uses. */
 const PLUGINS: [RegExp, string, string][] = [
   [
     /security context constraint/,
     'no SecurityContextConstraints that the pod’s service account may use admits it',
-    'Change the pod’s security context, or grant its service account “use” on one that fits.',
+    'Change the pod’s security context, or grant its service account “use” on one that fits. When a controller creates the pod, your own rights do not count.',
   ],
   [
-    /violates PodSecurity/,
+    POD_SECURITY,
     'Pod Security admission refused it',
-    'See the namespace’s pod-security.kubernetes.io labels.',
+    `No role lifts this, not even cluster-admin. Change the pod’s security context, or the namespace’s ${ENFORCE} label.`,
   ],
   [/(exceeded|failed) quota/, 'a ResourceQuota refused it', 'See the quotas of the namespace.'],
   [/usage per (Container|Pod|PersistentVolumeClaim)/, 'a LimitRange refused it', 'See the limits of the namespace.'],
@@ -116,12 +27,28 @@ const PLUGINS: [RegExp, string, string][] = [
   [/^node "/, 'NodeRestriction admission refused it', 'A kubelet may change only its own Node and pods.'],
 ];
 
+const pluginOf = (reason: string) => PLUGINS.find(([words]) => words.test(reason));
+
+/** Whole reasons cannot be compared: a pasted one may be cut short, and a quota's has figures that move. */
+export const isSamePlugin = (a: string, b: string) => pluginOf(a) === pluginOf(b);
+
+function enforcedLevel({ namespace }: Case, past?: Past): string[] {
+  const stored = namespace && past?.snapshot.get(objectRef('Namespace', namespace));
+  if (!stored) return [];
+  const level = stored.metadata.labels?.[ENFORCE];
+  return [
+    level
+      ? `Namespace ${namespace} has ${ENFORCE}=${level}.`
+      : `Namespace ${namespace} has no such label, so the API server’s default level applies.`,
+  ];
+}
+
 export function explainAdmission(known: Case, past?: Past): Explanation {
   const { refusal, reason = '', subject } = known;
-  if (/node selection by .*prohibited by policy/.test(reason)) return explainNodeSelection(known, past);
-  const [, what = 'admission refused it', advice = 'The message gives the reason.'] =
-    PLUGINS.find(([words]) => words.test(reason)) ?? [];
+  if (NODE_SELECTION.test(reason)) return explainNodeSelection(known, past);
+  const [, what = 'admission refused it', advice = 'The message gives the reason.'] = pluginOf(reason) ?? [];
   const target = [refusal.resource, refusal.name].filter(Boolean).join(' ') || 'this object';
   const summary = `This is not RBAC: the request for ${target} was authorized, but ${what}.`;
-  return { diagnosis: newDiagnosis('admission', summary, { subject, details: [advice] }), fixes: [] };
+  const details = [advice, ...(POD_SECURITY.test(reason) ? enforcedLevel(known, past) : [])];
+  return { diagnosis: newDiagnosis('admission', summary, { subject, details }), fixes: [] };
 }

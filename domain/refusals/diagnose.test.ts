@@ -5,6 +5,7 @@ import {
   clusterRole,
   clusterRoleBinding,
   group,
+  namespace,
   role,
   roleBinding,
   rule,
@@ -180,6 +181,17 @@ test.each([
   ['admission', 'pods "a" is forbidden: violates PodSecurity "restricted:latest"'],
 ])('%s is not RBAC, and gets no role', (cause, text) => {
   expect(explain(text, pastOf([]))).toMatchObject({ diagnosis: { cause }, fixes: [] });
+});
+
+test.each([
+  [{ 'pod-security.kubernetes.io/enforce': 'restricted' }, 'web has pod-security.kubernetes.io/enforce=restricted'],
+  [undefined, 'default level applies'],
+])('Pod Security’s refusal says where its level comes from: %j', (labels, words) => {
+  const past = pastOf([{ ...namespace('web'), metadata: { name: 'web', labels } }]);
+  const { diagnosis } = explain('pods "a" is forbidden: violates PodSecurity "restricted:latest"', past, {
+    namespace: 'web',
+  });
+  expect(diagnosis.details).toContainEqual(expect.stringContaining(words));
 });
 
 test.each([

@@ -4,6 +4,7 @@ import type { AuditRefusal } from '../history/audit-records';
 import type { Instant } from '../history/time';
 import { isPathRequest, namespaceOf } from '../rbac/rules';
 import { subjectKey, subjectOfUser } from '../rbac/subjects';
+import { isSamePlugin } from './admission';
 import type { Case } from './case';
 import { parseRefusals } from './parse';
 import { deniedRefusal, newRefusal, readingKey, requestOf, withoutGeneratedSuffix } from './refusal';
@@ -57,6 +58,8 @@ function isSameFailure(asked: Case, recorded: Case): boolean {
     return false;
   if (a.type === 'denied')
     return JSON.stringify(requestOf({ ...a, name: a.name ?? b.name })) === JSON.stringify(requestOf(b));
+  if (a.type === 'admission' && asked.reason && recorded.reason && !isSamePlugin(asked.reason, recorded.reason))
+    return false;
   const stem = (name: string | null) => name && withoutGeneratedSuffix(name);
   return a.resource === b.resource && agree(stem(a.name), stem(b.name)) && agree(asked.namespace, recorded.namespace);
 }
