@@ -55,3 +55,8 @@ test('asking at a printed time includes everything within that millisecond, and 
   expect(end).toBeGreaterThan(NOW + 0.75);
   expect(end).toBeLessThan(NOW + 1);
 });
+
+test.each(['2026-12-25 03:10:00.5 +0000 UTC', '2026-12-25 04:10:00.5  0100 CET', '2026-12-25 00:10:00.5 -0300 -03'])(
+  'reads %s, as an alert’s template prints a time',
+  (text) => expect(parseInstant(text, 0)).toBe(Date.parse('2026-12-25T03:10:00.500Z')),
+);

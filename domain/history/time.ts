@@ -18,6 +18,8 @@ export function parseDuration(text: string): number | undefined {
 
 // A "+" that nobody escaped arrives in a query as a space.
 const RFC_3339 = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+ -]\d\d:\d\d)$/i;
+/** What `{{ .StartsAt }}` prints in an alert's template: 2026-12-25 03:10:00.5 +0000 UTC. */
+const GO_ZONE = / ([+ -]\d\d)(\d\d) [A-Z\d+ -]{3,5}$/;
 /** As seconds this is the year 5138, and as milliseconds 1973, so the two cannot be confused. */
 const FIRST_MILLISECOND_COUNT = 1e11;
 const YEAR_10000 = Date.UTC(10_000, 0);
@@ -28,7 +30,7 @@ function read(text: string, now: Instant): Instant {
   if (/^\d{9,}(\.\d+)?$/.test(text))
     return Number(text) < FIRST_MILLISECOND_COUNT ? Math.round(Number(text) * 1000) : Number(text);
   if (text === '0') return 0;
-  const [, day, time, zone = ''] = RFC_3339.exec(text) ?? [];
+  const [, day, time, zone = ''] = RFC_3339.exec(text.replace(GO_ZONE, '$1:$2')) ?? [];
   // Date.parse rolls 30 February over into March.
   const isRealDay = new Date(`${day}T00:00Z`).toJSON()?.startsWith(`${day}`);
   return isRealDay ? Date.parse(`${day}T${time}${zone.replace(' ', '+').toUpperCase()}`) : Number.NaN;
