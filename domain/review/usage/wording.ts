@@ -52,6 +52,12 @@ export function describeBindingUse(binding: ObjectRef, use: BindingUse | undefin
   return `${removing} would break no request seen ${during(window)}${use.verdict === 'unknown' ? ', but not every use of it would show' : ''}`;
 }
 
+/** Why the list is longer than the sentence says. */
+export function describeUncounted(everyones: readonly UsedPermission[]): string[] {
+  const names = [...new Set(everyones.map(({ verb, resource }) => `${verb} ${resource}`))];
+  return names.length > 0 ? [`What everyone is given is listed, but not counted: ${allOf(names, 3)}.`] : [];
+}
+
 const writesRbac = ({ request }: Use) =>
   !isPathRequest(request) && request.group === RBAC_GROUP && ['create', 'update', 'patch'].includes(request.verb);
 

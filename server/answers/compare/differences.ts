@@ -5,7 +5,8 @@ import { resolvePermission } from '@/domain/rbac/permission';
 import { describeTarget } from '@/domain/rbac/rules';
 import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
 import { isBuiltInSubject } from '@/domain/rbac/subjects';
-import { allOf, anyOf, count } from '@/domain/wording';
+import { allOf, anyOf, count, plural } from '@/domain/wording';
+import { canOrCould } from '../moment';
 import { pageOf } from '../paging';
 import { type Finding, labelOf, type OpenSide, type Parameters } from './sides';
 
@@ -25,10 +26,11 @@ export function findDifferences(left: OpenSide, right: OpenSide, parameters: Par
   const scope = shared === undefined ? ' cluster-wide' : shared && shared !== ANY_NAMESPACE ? ` in ${shared}` : '';
   const target = permission && describeTarget(permission.requests[0] as (typeof permission.requests)[number]);
   const action = verb && `${anyOf(verb)} ${target}${name ? ` named ${name}` : ''}${scope}`;
-  const clause = (way: 'gains' | 'loses', has: string, lacks: string) => {
+  const clause = (way: 'gains' | 'loses', holder: OpenSide, has: string, lacks: string) => {
     const subjects = [...own, ...builtIn].filter((item) => item[way]).map(({ subject }) => describeRef(subject));
     const who = subjects.length > 2 ? count(subjects.length, 'subject') : allOf(subjects);
-    const holds = action ? `can ${action}` : `${subjects.length === 1 ? 'has' : 'have'} some access${scope}`;
+    const have = holder.moment.isPast ? 'had' : plural(subjects.length, 'has', 'have');
+    const holds = action ? `${canOrCould(holder.moment)} ${action}` : `${have} some access${scope}`;
     return subjects.length > 0 ? [`${who} ${holds} ${has} but not ${lacks}`] : [];
   };
   const same = `no difference: ${action ? `the same subjects can ${action}` : `everyone has the same access${scope}`} ${here} and ${there}`;
@@ -38,7 +40,7 @@ export function findDifferences(left: OpenSide, right: OpenSide, parameters: Par
       : [];
   const page = pageOf([...own, ...builtIn], parameters);
   return {
-    finding: [...clause('gains', there, here), ...clause('loses', here, there)].join('; ') || same,
+    finding: [...clause('gains', right, there, here), ...clause('loses', left, here, there)].join('; ') || same,
     notes: [...(permission?.notes ?? []), ...hint],
     ...page,
     items: page.items.map((item) => ({ ...item.change(), builtIn: item.builtIn })),

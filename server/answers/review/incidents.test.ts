@@ -49,9 +49,10 @@ describe('a service account with too much', () => {
 
   it('leaves out what everyone is given, whether or not the files hold the default bindings', async () => {
     for (const files of [[BASELINE, DUMP, LOG], [DUMP, LOG], [LOG]]) {
-      const { summary, minimal } = await (await imported(files))('usage', EXPORTER);
+      const { summary, minimal, evidence } = await (await imported(files))('usage', EXPORTER);
       expect(summary).toContain('used 7 permissions');
       expect(minimal).not.toContain('/version');
+      expect(evidence.notes).toContainEqual(expect.stringContaining('not counted: get /version.'));
     }
   });
 
@@ -170,6 +171,11 @@ describe('secrets at a past time', () => {
     expect(await doers({ at })).toEqual(['bob']);
     expect(await doers({ at, until: T })).toEqual(['backup', 'bob']);
     expect(await doers({ at, since: '2026-12-25T10:30:30Z' })).toEqual(['backup']);
+  });
+
+  it('compare speaks of the past in the past tense', async () => {
+    const { summary } = await (await imported(FILES))('compare', { ...READ, verb: 'get', 'left.at': T });
+    expect(summary).toMatch(/auditor-1 can get .* now but not at .*; Group dev and User bob could get /);
   });
 
   it('the widening of view is a risk then, laid at the door of the role that fed it', async () => {

@@ -1,3 +1,4 @@
+import { groupBy } from '@/domain/collections';
 import { toEvidence } from '@/domain/history/evidence';
 import { formatInstant } from '@/domain/history/time';
 import { badParameter } from '@/domain/problem';
@@ -12,7 +13,7 @@ import { allowedToAllLike, Defaults } from '@/domain/review/risks/defaults';
 import { type BindingUse, bindingUses } from '@/domain/review/usage/binding-use';
 import { minimalRoles } from '@/domain/review/usage/minimal-roles';
 import { bindingsAllowing, isAllowed, permissionsOf, type UsedPermission } from '@/domain/review/usage/uses';
-import { cautionsOn, describeBindingUse, describeSubjectUse } from '@/domain/review/usage/wording';
+import { cautionsOn, describeBindingUse, describeSubjectUse, describeUncounted } from '@/domain/review/usage/wording';
 import type { ClusterView, Moment } from '@/server/access/cluster-view';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { windowOf } from '../changes';
@@ -87,7 +88,8 @@ export async function answerUsage(
   const bindings = bindingUses(held, uses, observed.observes).sort((a, b) => Number(isOwn(b)) - Number(isOwn(a)));
   // Where the default bindings are not known, they are taken as shipped, so that the count does not depend on the files.
   const isShipped = isOneUser && !isWhole ? allowedToAllLike(subject) : undefined;
-  const needs = uses.filter(({ grants, request }) => !grants.some(isEveryones) && !isShipped?.(request));
+  const byNeed = groupBy(uses, ({ grants, request }) => !grants.some(isEveryones) && !isShipped?.(request));
+  const [needs, everyones] = [byNeed.get(true) ?? [], byNeed.get(false) ?? []];
   const roles = subject
     ? minimalRoles(
         subject,
@@ -118,7 +120,7 @@ export async function answerUsage(
     summary: sentenceAt({ ...moment, isPast: false }, finding),
     evidence: toEvidence(
       [...observed.limits, ...moment.limits],
-      [...notes, ...cautionsOn(uses, recorded.impersonated, isWhole)],
+      [...notes, ...cautionsOn(uses, recorded.impersonated, isWhole), ...describeUncounted(permissionsOf(everyones))],
     ),
     ...page,
     items: page.items.map(usedItem),
