@@ -29,9 +29,12 @@ import {
 vi.setConfig({ maxConcurrency: 3 });
 
 const helpOf = async (...command: string[]) => (await rolecall([...command, '--help'])).stdout;
-const names = (await helpOf()).split('Commands:')[1]?.match(/(?<=^ {2})(?!help)[a-z-]+/gm) ?? [];
-const examples = await Promise.all(names.map(async (name) => (await helpOf(name)).match(/(?<=^ {2})rolecall .*/gm)));
-const commands = [...new Set([...PAGES.flatMap(commandsIn), ...examples.flatMap((lines) => lines ?? [])])];
+const names = (await helpOf()).split(/^(?:Commands|Examples):/m)[1]?.match(/(?<=^ {2})(?!help)[a-z-]+/gm) ?? [];
+const examplesOf = async (...command: string[]) => (await helpOf(...command)).match(/(?<=^ {2})rolecall .*/gm);
+const examples = await Promise.all(names.map((name) => examplesOf(name)));
+const commands = [
+  ...new Set([...PAGES.flatMap(commandsIn), ...[await examplesOf(), ...examples].flatMap((lines) => lines ?? [])]),
+];
 
 it('every command has examples in its help', () => {
   expect(names).toEqual(expect.arrayContaining(['serve', 'who-can', 'watch']));
@@ -128,6 +131,15 @@ describe('the commands that the manual and --help show', () => {
     const { status, stderr } = await start('rolecall usage ServiceAccount/reports/exporter -o yaml').shell.ended;
     expect(stderr).toMatch(/no roles to write.*no audit log/);
     expect(status).toBe(2);
+  });
+
+  it.concurrent.each([
+    ['who-can get secrets --at now-8h', true],
+    ['refusals', true],
+    ['who-can get secrets', false],
+  ])('%s, without --server, is told that it has no past: %s', async (question, isTold) => {
+    const { stdout } = await start(`rolecall ${question}`).shell.ended;
+    expect(stdout.includes('add --server URL'), stdout).toBe(isTold);
   });
 
   it.concurrent.each(servers)('%s', async (command) => {

@@ -16,24 +16,12 @@ import { subjectQuestion } from './subject';
 import { usageQuestion } from './usage';
 import { whoCanQuestion } from './who-can';
 
-/** Every question, in the order that --help lists them. */
-export const QUESTIONS = [
-  whoCanQuestion,
-  canQuestion,
-  subjectQuestion,
-  explainQuestion,
-  refusalsQuestion,
-  compareQuestion,
-  checkQuestion,
-  changesQuestion,
-  loopsQuestion,
-  objectQuestion,
-  objectsQuestion,
-  risksQuestion,
-  usageQuestion,
-  matrixQuestion,
-  graphQuestion,
-  overviewQuestion,
-  clustersQuestion,
-  completionsQuestion,
-] as const;
+/** In the groups of the side bar, as --help lists them. */
+export const QUESTION_GROUPS = {
+  Ask: [whoCanQuestion, canQuestion, subjectQuestion, explainQuestion],
+  History: [changesQuestion, loopsQuestion, refusalsQuestion, objectsQuestion, objectQuestion],
+  Review: [risksQuestion, usageQuestion, matrixQuestion, graphQuestion, compareQuestion, checkQuestion],
+  'The record': [overviewQuestion, clustersQuestion, completionsQuestion],
+} as const;
+
+export const QUESTIONS = Object.values(QUESTION_GROUPS).flat();

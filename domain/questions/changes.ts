@@ -35,7 +35,7 @@ export const changesQuestion = defineQuestion({
     at: p.at.describe('The same as until, so that one time can follow you from page to page.'),
     ...p.paging,
   }),
-  examples: ['-n prod --since now-12h', '--subject ServiceAccount/ci/runner'],
+  examples: ['-n prod --since now-12h --server http://127.0.0.1:7447', '--subject ServiceAccount/ci/runner'],
   answer: listShape(changeShape, { cluster: z.string(), gaps: z.array(gapShape) }),
   table: ({ items }) => changesTable(items),
 });

@@ -52,7 +52,7 @@ export const explainQuestion = defineQuestion({
   examples: [
     '- < error.txt',
     '--subject ServiceAccount/ci/runner --verb patch --resource deployments -n staging',
-    '--subject ServiceAccount/ci/runner --since now-1h',
+    '--subject ServiceAccount/ci/runner --since now-1h --server http://127.0.0.1:7447',
   ],
   answer: listShape(z.object({ ...occurrenceFields, diagnosis: diagnosisShape, fixes: z.array(fixShape) }), {
     cluster: moment.cluster.optional().describe('Absent when there is no record to check against.'),
@@ -91,7 +91,7 @@ export const refusalsQuestion = defineQuestion({
     at: p.at.describe('The same as until, so that one time can follow you from page to page.'),
     ...p.paging,
   }),
-  examples: ['--since now-1h', '--subject ServiceAccount/ci/runner --from audit.log'],
+  examples: ['--since now-1h --server http://127.0.0.1:7447', '--subject ServiceAccount/ci/runner --from audit.log'],
   answer: listShape(z.object(occurrenceFields), { cluster: z.string() }),
   table: ({ items }) => ({
     columns: ['Last', 'First', 'Times', 'Type', 'Refusal'],

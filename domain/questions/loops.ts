@@ -62,7 +62,7 @@ export const loopsQuestion = defineQuestion({
     fail: p.flag('Exit with status 1 when there is a finding, and 2 when nothing is recorded to judge by.'),
     ...p.paging,
   }),
-  examples: ['--from audit.log.gz', '--from audit.log --fail', '--since now-1h'],
+  examples: ['--from audit.log.gz', '--from audit.log --fail', '--since now-1h --server http://127.0.0.1:7447'],
   answer: listShape(loopShape, {
     cluster: z.string(),
     gaps: z.array(gapShape),

@@ -31,7 +31,7 @@ export const matrixQuestion = defineQuestion({
     ...p.paging,
   }),
   positional: ['subject'],
-  examples: ['ServiceAccount/reports/exporter', '-n prod --at now-30d -o csv'],
+  examples: ['ServiceAccount/reports/exporter', '-n prod --at now-30d -o csv --server http://127.0.0.1:7447'],
   answer: listShape(
     z.object({
       namespace: z.string().optional().describe('Where it is bound. Absent: cluster-wide.'),

@@ -49,7 +49,7 @@ export const objectQuestion = defineQuestion({
     ...p.paging,
   }),
   positional: ['kind', 'name'],
-  examples: ['rolebinding night-access -n prod', 'clusterrole view --at now-1h'],
+  examples: ['rolebinding night-access -n prod', 'clusterrole view --at now-1h --server http://127.0.0.1:7447'],
   answer: answerShape({
     cluster: z.string(),
     object: refShape,

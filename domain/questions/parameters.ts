@@ -61,7 +61,9 @@ export const cluster = text.optional().describe('The cluster. Optional where the
 export const at = time
   .optional()
   .describe('A past time: RFC 3339, Unix seconds or milliseconds, or now-2h. Absent: now.');
-export const since = time.optional().describe('The start of the time window.');
+export const since = time
+  .optional()
+  .describe('The start of the time window: RFC 3339, Unix seconds or milliseconds, or now-2h.');
 export const until = time.optional().describe('The end of the time window.');
 export const verb = words.describe('One verb or several, comma-separated. Any word, since RBAC allows any.');
 export const resource = text

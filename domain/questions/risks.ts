@@ -28,7 +28,11 @@ export const risksQuestion = defineQuestion({
     at: p.at,
     ...p.paging,
   }),
-  examples: ['', '--severity high -n prod', '--subject ServiceAccount/reports/exporter --at now-1d'],
+  examples: [
+    '',
+    '--severity high -n prod',
+    '--subject ServiceAccount/reports/exporter --at now-1d --server http://127.0.0.1:7447',
+  ],
   answer: listShape(
     riskShape.extend({
       path: pathShape.optional(),

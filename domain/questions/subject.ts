@@ -18,7 +18,7 @@ export const subjectQuestion = defineQuestion({
     ...p.paging,
   }),
   positional: ['subject'],
-  examples: ['ServiceAccount/reports/exporter', 'Group/dev -n prod --at now-1d'],
+  examples: ['ServiceAccount/reports/exporter', 'Group/dev -n prod --at now-1d --server http://127.0.0.1:7447'],
   answer: listShape(
     z.object({
       rule: ruleShape,

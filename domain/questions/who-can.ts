@@ -39,7 +39,7 @@ export const whoCanQuestion = defineQuestion({
   positional: ['verb', 'resource', 'name'],
   examples: [
     'create pods/binding -n registry',
-    'get,list secrets -A --at now-8h',
+    'get,list secrets -A --at now-8h --server http://127.0.0.1:7447',
     'get secrets db -n prod --indirect',
     'get /metrics',
   ],
@@ -80,7 +80,7 @@ export const whoCanQuestion = defineQuestion({
       onlyNames?.join(','),
       lastUsed,
       unique(
-        grants.map(({ via, binding, role }) => [via ?? [], binding, role].flat().map(describeRef).join(' → ')),
+        grants.map(({ via, binding, role }) => unique([via ?? [], binding, role].flat().map(describeRef)).join(' → ')),
       ).join('; ') || 'the API server itself',
       path && describeSteps(path.steps),
     ]),

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { Problem } from '@/domain/problem';
-import { QUESTIONS } from '@/domain/questions/catalog';
+import { QUESTION_GROUPS } from '@/domain/questions/catalog';
 import { version } from '@/package.json';
 import { databaseProblem } from '@/server/store/failures';
 import { demoCommand } from './demo-command';
@@ -13,23 +13,27 @@ import { watchCommand } from './watch-command';
 
 const ERROR_STATUS = 2;
 
+const AFTERWORD = `
+Examples:
+  rolecall demo
+  rolecall who-can create pods/binding -n registry
+  rolecall changes --since now-12h --server http://127.0.0.1:7447
+
+A question reads the current context once. For the past and the audit log, give
+it --server, --db or --from. Exit status: 0 answered, 1 "no", 2 error.`;
+
 const program = new Command('rolecall')
   .description('The flight recorder for Kubernetes and OpenShift access.')
   .version(version)
   .enablePositionalOptions()
+  // Beside the arguments of each, there would be little room for what it does.
+  .configureHelp({ subcommandTerm: (command) => command.name() })
   .addCommand(serveCommand(), { isDefault: true })
-  .addHelpText(
-    'after',
-    '\nEach setting is also ROLECALL_NAME in the environment. Exit status: 0 answered, 1 "no", 2 error.',
-  );
-for (const command of [
-  demoCommand(),
-  importCommand(),
-  exportCommand(),
-  ...QUESTIONS.map(questionCommand),
-  watchCommand(),
-])
-  program.addCommand(command);
+  .addHelpText('after', AFTERWORD);
+for (const command of [demoCommand(), importCommand(), exportCommand(), watchCommand()]) program.addCommand(command);
+for (const [group, questions] of Object.entries(QUESTION_GROUPS)) {
+  for (const question of questions) program.addCommand(questionCommand(question).helpGroup(`${group}:`));
+}
 for (const command of [program, ...program.commands]) command.exitOverride();
 
 // A reader such as `head` may stop listening, which is no error.

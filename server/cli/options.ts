@@ -59,6 +59,13 @@ export const addExamples = (command: Command, examples: readonly string[]) =>
     `\nExamples:\n${examples.map((example) => `  rolecall ${command.name()} ${example}`.trimEnd()).join('\n')}`,
   );
 
+export const isTimeParameter = (name: string) => /(^|\.)(at|since|until|takenAt)$/.test(name);
+
+function placeholderOf(parameter: string): string {
+  if (isTimeParameter(parameter)) return 'time';
+  return /(^|\.)(cluster|namespace|name|manager)$/.test(parameter) ? 'name' : 'value';
+}
+
 /** Gives each parameter a flag, and returns the function that reads them back as a query. */
 export function addParameterOptions(
   command: Command,
@@ -69,7 +76,10 @@ export function addParameterOptions(
   const options = Object.entries(shape).map(([name, parameter]) => {
     const { description, flag } = z.globalRegistry.get(parameter) ?? {};
     const long = `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-    const option = new Option(`${name === 'namespace' ? '-n, ' : ''}${long}${flag ? '' : ' <value>'}`, description);
+    const option = new Option(
+      `${name === 'namespace' ? '-n, ' : ''}${long}${flag ? '' : ` <${placeholderOf(name)}>`}`,
+      description,
+    );
     command.addOption(option.hideHelp(hidden.includes(name)));
     return { name, option };
   });

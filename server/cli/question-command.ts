@@ -4,7 +4,7 @@ import { toCsv } from '@/domain/questions/export';
 import { MAX_LIMIT } from '@/domain/questions/parameters';
 import { parseQuery, type Query, type Question } from '@/domain/questions/question';
 import { type AskingSettings, openAnswerer } from './answerer';
-import { addAskingOptions, addExamples, addParameterOptions, outputOption } from './options';
+import { addAskingOptions, addExamples, addParameterOptions, isTimeParameter, outputOption } from './options';
 import { caveatLines, formatAnswer, type PrintedAnswer } from './terminal';
 
 function print(question: Question, answer: PrintedAnswer, format: string): void {
@@ -14,6 +14,16 @@ function print(question: Question, answer: PrintedAnswer, format: string): void 
     process.stdout.write(question.formats?.[format]?.write(answer) ?? toCsv(question.table(answer)));
     for (const line of caveatLines(answer)) console.error(line);
   }
+}
+
+const READ_ONCE =
+  'Note: This command read the cluster once. For its past and its audit log, add --server URL, --db FILE or --from PATH.';
+
+/** Otherwise "recording began a second ago" would puzzle someone whose server has been recording for weeks. */
+function lacksRecord({ server, db, from }: AskingSettings, query: Query, { evidence }: PrintedAnswer): boolean {
+  const asksOfPast = Object.entries(query).some(([name, value]) => value && isTimeParameter(name));
+  const lacksLog = evidence.notes.some((note) => note.includes('audit log'));
+  return !server && !db && !from && !evidence.complete && (asksOfPast || lacksLog);
 }
 
 export function questionCommand(question: Question): Command {
@@ -44,6 +54,7 @@ export function questionCommand(question: Question): Command {
       try {
         const answer = (await answerer.ask(question, query)) as PrintedAnswer;
         print(question, answer, settings.output);
+        if (settings.output === 'table' && lacksRecord(settings, query, answer)) console.log(READ_ONCE);
         process.exitCode = question.exitStatus?.(answer, parsed) ?? 0;
       } finally {
         await answerer.close();

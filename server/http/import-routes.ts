@@ -4,9 +4,9 @@ import { importParameters } from '@/domain/intake/parameters';
 import { FILES_CLUSTER, UPLOAD_BYTES, uploadTooLarge } from '@/domain/intake/report';
 import { Problem } from '@/domain/problem';
 import { parseQuery } from '@/domain/questions/question';
-import { decodeQuery } from '@/domain/questions/url';
 import type { Viewer } from '@/server/access/viewer';
 import type { RouteEnv, Service } from './context';
+import { queryOf } from './question-routes';
 
 /** Whoever can import can forge history, so it takes a permission of its own for each cluster. */
 async function requireImport(viewer: Viewer, cluster: string): Promise<void> {
@@ -18,10 +18,7 @@ async function requireImport(viewer: Viewer, cluster: string): Promise<void> {
 export const importRoutes = ({ tail }: Service) =>
   new Hono<RouteEnv>()
     .post('/import', async (c) => {
-      const { cluster = FILES_CLUSTER, ...options } = parseQuery(
-        importParameters,
-        decodeQuery(new URL(c.req.url).searchParams),
-      );
+      const { cluster = FILES_CLUSTER, ...options } = parseQuery(importParameters, queryOf(c.req));
       await requireImport(c.var.viewer, cluster);
       const { boundedBody, uploadedFiles } = await import('./upload');
       const { importEvidence } = await import('@/server/intake/import-evidence');
