@@ -29,4 +29,6 @@ export interface ProblemDocument {
 export const badParameter = (parameter: string, detail: string, suggestions?: string[]) =>
   new Problem(400, 'Bad parameter', `${parameter}: ${detail}`, { parameter, suggestions });
 
+export const badSetting = (detail: string) => new Problem(400, 'Bad setting', detail);
+
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

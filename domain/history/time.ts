@@ -5,6 +5,9 @@ export type Instant = number;
 
 export const formatInstant = (instant: Instant) => new Date(Math.floor(instant)).toISOString();
 
+export const formatIfAny = (instant: Instant | undefined) =>
+  instant === undefined ? undefined : formatInstant(instant);
+
 /** Times are printed to the millisecond, so asking at a printed time must include all that happened within it. */
 export const endOfMillisecond = (instant: Instant) => Math.floor(instant) + 0.9995;
 

@@ -1,4 +1,4 @@
-import { getOrAdd, uniqueBy } from '@/domain/collections';
+import { getOrAdd, unique, uniqueBy } from '@/domain/collections';
 import { nestedSourcesOf } from '@/domain/rbac/aggregation';
 import type { Grant, UnresolvedBinding } from '@/domain/rbac/grants';
 import { describeRef, type ObjectRef, type PolicyRule, type Role, refKey, refOf } from '@/domain/rbac/objects';
@@ -24,8 +24,7 @@ export function withSources(snapshot: Snapshot, grant: Grant): Grant & { aggrega
   const scope = snapshot.scope();
   const role = grant.role.kind === 'ClusterRole' ? scope.get('ClusterRole', grant.role.name) : undefined;
   if (!role?.aggregationRule) return grant;
-  const known = sourcesByScope.get(scope) ?? new Map<Role, Map<PolicyRule, ObjectRef[]>>();
-  sourcesByScope.set(scope, known);
+  const known = getOrAdd(sourcesByScope, scope, () => new Map());
   const aggregatedFrom = getOrAdd(known, role, () => sourcesOfRules(role, scope)).get(grant.rule);
   return aggregatedFrom?.length ? { ...grant, aggregatedFrom } : grant;
 }
@@ -33,7 +32,7 @@ export function withSources(snapshot: Snapshot, grant: Grant): Grant & { aggrega
 /** The `unresolved` field of an answer, and its note. */
 export function reportUnresolved(found: readonly UnresolvedBinding[], areRolesKnown: boolean) {
   const all = uniqueBy(found, ({ binding }) => refKey(binding));
-  const roles = allOf([...new Set(all.map(({ role }) => describeRef(role)))], 3);
+  const roles = allOf(unique(all.map(({ role }) => describeRef(role))), 3);
   const bindings = `${count(all.length, 'binding')} ${plural(all.length, 'refers', 'refer')}`;
   const note = areRolesKnown
     ? `${bindings} to a role that does not exist, which grants nothing: ${roles}.`

@@ -1,7 +1,7 @@
 import { toEvidence } from '@/domain/history/evidence';
 import { lastKnownWrite } from '@/domain/history/managed-fields';
 import type { Revision } from '@/domain/history/revision';
-import { formatInstant } from '@/domain/history/time';
+import { formatIfAny } from '@/domain/history/time';
 import type { objectsQuestion } from '@/domain/questions/objects';
 import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
 import { KINDS, RBAC_KINDS } from '@/domain/rbac/kinds';
@@ -42,7 +42,7 @@ function objectItem({ ref, type, object, at, manager, baseline }: Revision): Ans
   return {
     ...ref,
     deleted: type === 'deleted',
-    lastWrite: lastWrite === undefined ? undefined : formatInstant(lastWrite),
+    lastWrite: formatIfAny(lastWrite),
     manager,
     builtIn: isBuiltInObject(object),
     ...(isBinding(object) && { role: roleRefOf(object), subjects: subjectsOf(object) }),

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { EventSourceParserStream } from 'eventsource-parser/stream';
-import { messageOf, Problem, type ProblemDocument } from '@/domain/problem';
+import { badSetting, messageOf, Problem, type ProblemDocument } from '@/domain/problem';
 import type { Query } from '@/domain/questions/question';
 import { API_ROOT } from '@/domain/questions/url';
 import type { Answerer } from './answerer';
@@ -11,18 +11,13 @@ const problemOf = ({ status, title, detail }: ProblemDocument) => new Problem(st
 
 export function remoteAnswerer(server: string): Answerer {
   if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
-    throw new Problem(
-      400,
-      'Bad setting',
-      '--server takes the URL of a running Rolecall, such as http://127.0.0.1:7447.',
-    );
+    throw badSetting('--server takes the URL of a running Rolecall, such as http://127.0.0.1:7447.');
   }
 
   // From the environment only, since a flag's value shows in the list of processes.
   const token = process.env.ROLECALL_TOKEN?.trim();
   // A failed request would quote a header that it cannot send.
-  if (token && !/^[!-~]+$/.test(token))
-    throw new Problem(400, 'Bad setting', 'ROLECALL_TOKEN holds more than a token.');
+  if (token && !/^[!-~]+$/.test(token)) throw badSetting('ROLECALL_TOKEN holds more than a token.');
   const authorization: Record<string, string> = token ? { Authorization: `Bearer ${token}` } : {};
 
   async function request(name: string, query: Query, init: RequestInit = {}): Promise<Response> {

@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
-import { Problem } from '@/domain/problem';
+import { badSetting } from '@/domain/problem';
 import { EvidenceReader } from './evidence-reader';
 import { unreadableLog } from './import-evidence';
 import { cannotRead } from './paths';
@@ -20,7 +20,7 @@ export async function checkLog(path: string): Promise<void> {
   // The file itself may be between two rotations, or not written yet.
   const stats = await stat(path).catch((error) => (error.code === 'ENOENT' ? undefined : refuse(error)));
   if (path === '-' || path.endsWith('.gz') || stats?.isFile() === false) {
-    throw new Problem(400, 'Bad setting', `--audit-log follows a plain file that grows. Read ${path} with --from.`);
+    throw badSetting(`--audit-log follows a plain file that grows. Read ${path} with --from.`);
   }
   if (!stats) return;
 

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import * as z from 'zod';
 import type { KeptWindow } from '@/domain/history/kept-window';
-import { formatInstant, type Instant } from '@/domain/history/time';
+import { formatIfAny, formatInstant } from '@/domain/history/time';
 import { EXPORT_START } from '@/domain/intake/text-format';
 import { version } from '@/package.json';
 import type { ExportedRows } from '@/server/store/export/read-rows';
@@ -22,8 +22,6 @@ const lineShape = z.union([
 
 export class NewerExport extends Error {}
 
-const timeIfAny = (at: Instant | undefined) => (at === undefined ? undefined : formatInstant(at));
-
 /** The text of an export: a header, a line for each row, and a checksum of all that. */
 export async function* exportText(cluster: string, window: KeptWindow, batches: AsyncIterable<ExportedRows>) {
   const checksum = createHash('sha256');
@@ -34,8 +32,8 @@ export async function* exportText(cluster: string, window: KeptWindow, batches: 
   };
   const times = {
     exportedAt: formatInstant(Date.now()),
-    since: timeIfAny(window.since),
-    until: timeIfAny(window.until),
+    since: formatIfAny(window.since),
+    until: formatIfAny(window.until),
   };
   yield text([{ rolecall: 'export', format: EXPORT_FORMAT, release: version, id: randomUUID(), cluster, ...times }]);
   for await (const { table, rows } of batches) {

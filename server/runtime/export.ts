@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
 import type { ClusterRecord } from '@/domain/history/cluster-record';
 import type { KeptWindow } from '@/domain/history/kept-window';
-import { badParameter, messageOf, Problem } from '@/domain/problem';
+import { badParameter, badSetting, messageOf, Problem } from '@/domain/problem';
 import { anyOf } from '@/domain/wording';
 import { exportText } from '@/server/intake/export-file';
 import { readClusters } from '@/server/store/clusters';
@@ -49,11 +49,11 @@ export async function exportTo(output: () => Writable, { db, cluster, window }: 
 export async function exportToFile(file: string, options: ExportOptions): Promise<string> {
   const [target, database] = await Promise.all([file, options.db].map((path) => stat(path).catch(() => undefined)));
   if (target && target.dev === database?.dev && target.ino === database.ino) {
-    throw new Problem(400, 'Bad setting', `${file} is the database itself. Name another file for the export.`);
+    throw badSetting(`${file} is the database itself. Name another file for the export.`);
   }
   if (target && !target.isFile()) return exportTo(() => createWriteStream(file), options);
   await access(dirname(file), constants.W_OK).catch(() => {
-    throw new Problem(400, 'Bad setting', `Cannot write ${file}. Check that its folder exists, and its permissions.`);
+    throw badSetting(`Cannot write ${file}. Check that its folder exists, and its permissions.`);
   });
   const partial = `${file}.${process.pid}.partial`;
   try {

@@ -1,4 +1,4 @@
-import { Problem } from '@/domain/problem';
+import { badSetting } from '@/domain/problem';
 import { SignIn } from '@/server/access/sign-in';
 import type { SignIns } from '@/server/access/token-viewer';
 import type { Sources } from '@/server/access/viewpoint';
@@ -6,8 +6,6 @@ import { isLoopback } from '@/server/http/local-guard';
 import type { KubeContext } from '@/server/kube/kubeconfig';
 import { log } from './log';
 import type { ServeSettings } from './settings';
-
-const badSetting = (detail: string) => new Problem(400, 'Bad setting', detail);
 
 /** Refuses settings that would show the record to someone whom no cluster has vouched for. */
 export function checkHost({ host, auth }: ServeSettings): void {

@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
 import { createSecureContext } from 'node:tls';
-import { messageOf, Problem } from '@/domain/problem';
+import { badSetting, messageOf, Problem } from '@/domain/problem';
 import { log } from './log';
 import type { ServeSettings } from './settings';
 
@@ -25,7 +25,7 @@ async function readPair(certFile: string, keyFile: string) {
 /** HTTPS if a certificate is given. New connections then get whichever matching pair the files held last. */
 export async function createWebServer({ tlsCert, tlsKey }: ServeSettings): Promise<http.Server> {
   if (!tlsCert && !tlsKey) return http.createServer();
-  if (!tlsCert || !tlsKey) throw new Problem(400, 'Bad setting', 'Give both --tls-cert and --tls-key, or neither.');
+  if (!tlsCert || !tlsKey) throw badSetting('Give both --tls-cert and --tls-key, or neither.');
   let served = await readPair(tlsCert, tlsKey);
   let lastProblem = '';
   const server = https.createServer(served);

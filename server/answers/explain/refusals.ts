@@ -2,7 +2,7 @@ import { auditLimitsDuring } from '@/domain/history/audit-evidence';
 import { wasWatched } from '@/domain/history/cluster-record';
 import type { Interval } from '@/domain/history/coverage';
 import { type Limit, toEvidence } from '@/domain/history/evidence';
-import { formatInstant, type Instant } from '@/domain/history/time';
+import { formatIfAny, type Instant } from '@/domain/history/time';
 import { badParameter } from '@/domain/problem';
 import type { refusalsQuestion } from '@/domain/questions/explain';
 import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
@@ -53,8 +53,8 @@ export const occurrenceFields = (occurrence: Occurrence) => ({
   refusal: occurrence.refusal,
   reason: occurrence.reason,
   count: occurrence.count,
-  first: occurrence.first === undefined ? undefined : formatInstant(occurrence.first),
-  last: occurrence.last === undefined ? undefined : formatInstant(occurrence.last),
+  first: formatIfAny(occurrence.first),
+  last: formatIfAny(occurrence.last),
   query: queryOf(occurrence),
 });
 

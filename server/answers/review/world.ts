@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { getOrAdd } from '@/domain/collections';
 import { wasWatched } from '@/domain/history/cluster-record';
 import { limitsAt } from '@/domain/history/evidence';
 import type { Instant } from '@/domain/history/time';
@@ -52,8 +53,7 @@ const results = new WeakMap<Snapshot, LRUCache<string, Promise<unknown>>>();
  * passes from one viewer to another who may see less.
  */
 export function remembered<Result>(world: RecordedWorld, question: unknown, work: () => Work<Result>): Promise<Result> {
-  const cache = results.get(world.snapshot) ?? new LRUCache<string, Promise<unknown>>({ max: 3 });
-  results.set(world.snapshot, cache);
+  const cache = getOrAdd(results, world.snapshot, () => new LRUCache({ max: 3 }));
   const key = JSON.stringify([question, world.recorded]);
   if (!cache.has(key)) cache.set(key, inSlices(work()));
   return cache.get(key) as Promise<Result>;
