@@ -1,7 +1,7 @@
 import type { Step } from '../history/step';
 import type { CitedChange, Diagnosis, Fix } from '../questions/diagnosis';
 import { authorize } from '../rbac/authorizer';
-import type { ObjectRef } from '../rbac/objects';
+import type { ObjectRef, Role } from '../rbac/objects';
 import { type AccessRequest, ruleAllowsSomeName } from '../rbac/rules';
 import type { Snapshot } from '../rbac/snapshot';
 import type { Subject } from '../rbac/subjects';
@@ -27,6 +27,8 @@ export interface Past {
   /** A whole kind of role or binding is unknown, so that finding no rule proves nothing. */
   isPartial?: boolean;
   isPast?: boolean;
+  /** Default roles that bindings refer to and the record lacks, as Kubernetes ships them. */
+  shippedRoles?: readonly Role[];
 }
 
 export interface Explanation {

@@ -84,6 +84,10 @@ export function explainDenial(known: Case, subject: Subject, past?: Past): Expla
     ? found
     : [...found, ...missingRolesOf(known.refusal)];
 
+  if (past?.shippedRoles?.length && probe.ask(past.snapshot.withObjects(past.shippedRoles)).allowed) {
+    const summary = `Whether ${who} may ${action} is not known. It is bound to a built-in role that is not known here, and that usually allows this.`;
+    return { diagnosis: newDiagnosis('unchecked', summary, { subject, details }), fixes: [grant] };
+  }
   const loss = lossOf(probe, past);
   if (loss) {
     const summary = `${who} could ${action}, but ${loss.how}.`;

@@ -16,6 +16,7 @@ import { reportUnresolved, withSources } from './grants';
 import { askedIdentity } from './identity';
 import { canOrCould, isPartlyBlind, momentFields, sentenceAt } from './moment';
 import { askedPermission } from './permission';
+import { withShippedRoles } from './shipped-roles';
 
 type Answer = AnswerOf<typeof canQuestion>;
 type Verdict = Decision & { request: AccessRequest };
@@ -54,7 +55,12 @@ export async function answerCan(viewpoint: Viewpoint, parameters: ParametersOf<t
   const { identity, ...recorded } = await askedIdentity(view, moment, subject, parameters.groups);
   const verdicts = permission.requests.map((request) => ({ request, ...authorize(snapshot, identity, request) }));
   const refused = verdicts.filter((verdict) => !verdict.allowed);
-  const allowed = refused.length === 0 ? true : isPartlyBlind(moment) ? null : false;
+  // Files may lack cluster-admin itself, and one who is bound to it must not be told no.
+  const isDoubtful = () => {
+    const shipped = withShippedRoles(view, moment).snapshot;
+    return refused.every(({ request }) => authorize(shipped, identity, request).allowed);
+  };
+  const allowed = refused.length === 0 ? true : isPartlyBlind(moment) || isDoubtful() ? null : false;
   const grants = uniqueBy(
     verdicts.flatMap((verdict) => verdict.grants),
     grantKey,

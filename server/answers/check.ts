@@ -13,6 +13,7 @@ import { SEVERITIES } from '@/domain/review/check/finding';
 import { riskFindings } from '@/domain/review/check/risks';
 import { allOf, capitalize, count } from '@/domain/wording';
 import type { Viewpoint } from '@/server/access/viewpoint';
+import { askedIdentity } from './identity';
 import { isPartlyBlind, momentFields } from './moment';
 import { pageOf } from './paging';
 import { inSlices } from './review/in-slices';
@@ -76,12 +77,13 @@ export async function answerCheck(
       'what a subject may write depends on what it holds, and no cluster is known. Give one, or a dump of it.',
     );
   }
+  const asked = view && moment && as && (await askedIdentity(view, moment, as, groups));
   const served = view?.discovery ?? BUILT_IN_RESOURCES;
   const checked = checkManifests(readAll(parameters), {
     cluster,
     isPartial: moment && isPartlyBlind(moment),
     served,
-    writer: as && cluster?.identityOf(as, groups),
+    writer: asked?.identity,
     namespace,
   });
   const world = view && moment && cluster && worldOf(view, cluster, moment.isPast ? moment.at : undefined);
@@ -93,9 +95,11 @@ export async function answerCheck(
     note: 'Checked without a cluster: roles that only it holds, and access that subjects already have, are not known.',
   };
   const remarks = [
+    ...(asked?.notes ?? []),
     as && 'Only RBAC is judged. Admission may refuse more, and kubectl apply also needs get on each object.',
     as?.kind === 'User' &&
       !groups &&
+      !asked?.isInLog &&
       'Kubernetes does not store a user’s groups. If this user has any, add them under "groups".',
   ];
   return {

@@ -81,3 +81,24 @@ it('says how to get the built-in role that a mirror is expected to give', async 
   await expect(ask('compare', { ...mirror, expect: 'view' })).rejects.toThrow(/built-in.*kubectl get clusterroles/);
   await expect(ask('compare', { ...mirror, expect: 'binding-writer' })).rejects.toThrow('write Role/NAME');
 });
+
+it('does not take a cluster-admin for one who holds nothing, because a dump leaves the built-in roles out', async () => {
+  const ask = await imported(['007-least-privilege/dump.yaml', '007-least-privilege/audit-usage.jsonl']);
+  const subject = 'ServiceAccount/reports/exporter';
+  const request = { verb: 'get', resource: 'pods', namespace: 'shop' };
+  expect((await ask('can', { subject, ...request })).allowed).toBeNull();
+  expect((await ask('can', { subject: 'carol', ...request })).allowed).toBe(false);
+  expect((await ask('explain', { subject, ...request })).items[0].diagnosis.cause).toBe('unchecked');
+  expect((await ask('explain', { subject: 'carol', ...request })).items[0].diagnosis.cause).toBe('no-rule');
+  expect(await ask('usage', { subject })).toMatchObject({
+    summary: expect.stringContaining('holds cluster-admin and edit'),
+    evidence: { notes: expect.arrayContaining([expect.stringContaining('taken as Kubernetes ships them')]) },
+  });
+});
+
+it('checks manifests as a user with the groups that the audit log shows', async () => {
+  const query = { manifests: textOf('004-operator-escalation/wanted-binding.yaml'), as: 'bob' };
+  const dump = '003-pods-binding/dump-east.yaml';
+  expect((await (await imported(dump))('check', query)).errors).toBe(1);
+  expect((await (await imported([dump, '006-ci-broke/audit.jsonl']))('check', query)).errors).toBe(0);
+});

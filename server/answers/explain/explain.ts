@@ -17,6 +17,7 @@ import type { ClusterView } from '@/server/access/cluster-view';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { isPartlyBlind } from '../moment';
 import { pageOf } from '../paging';
+import { withShippedRoles } from '../shipped-roles';
 import { stepsUpTo } from '../steps';
 import { type Parameters, statedCases } from './cases';
 import { noRefusalsSentence, occurrenceFields, recordedRefusals } from './refusals';
@@ -48,7 +49,8 @@ class Pasts {
     }
     const { steps, limit } = await stepsUpTo(view, moment.at, namespace ? ['', namespace] : ['']);
     if (limit) this.limits.push(limit);
-    return { snapshot, history: steps, isPartial: isPartlyBlind(moment), isPast: moment.isPast };
+    const shippedRoles = withShippedRoles(view, moment).roles;
+    return { snapshot, shippedRoles, history: steps, isPartial: isPartlyBlind(moment), isPast: moment.isPast };
   }
 }
 

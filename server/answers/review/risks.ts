@@ -8,7 +8,7 @@ import { describeRef, refKey } from '@/domain/rbac/objects';
 import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
 import { type Identity, subjectKey, subjectsOfIdentity } from '@/domain/rbac/subjects';
 import { chainsOfIdentity } from '@/domain/review/graph/chains';
-import { assumedRoles, Defaults } from '@/domain/review/risks/defaults';
+import { Defaults } from '@/domain/review/risks/defaults';
 import { type Finding, isAtLeast, riskOf, SEVERITIES, type Severity } from '@/domain/review/risks/finding';
 import { findRisks } from '@/domain/review/risks/survey';
 import type { World } from '@/domain/review/world';
@@ -21,6 +21,7 @@ import { askedIdentity } from '../identity';
 import { momentFields, sentenceAt } from '../moment';
 import { pageOf } from '../paging';
 import { missingNamespaceNotes } from '../permission';
+import { withShippedRoles } from '../shipped-roles';
 import { pathItem } from './path-items';
 import { originFinder } from './risk-origin';
 import { remembered, worldOf } from './world';
@@ -77,14 +78,9 @@ export async function answerRisks(
   const world = worldOf(view, moment.snapshot, moment.isPast ? moment.at : undefined);
   const asked = subject && (await askedIdentity(view, moment, subject));
   const concerns = asked && aboutIdentity(world, asked.identity);
-  const assumed = assumedRoles(world);
-  const search = () => findRisks({ ...world, snapshot: world.snapshot.withObjects(assumed) });
+  const shipped = withShippedRoles(view, moment);
+  const search = () => findRisks({ ...world, snapshot: shipped.snapshot });
   const all = moment.isRecorded ? await remembered(world, 'risks', search) : [];
-  const names = allOf(
-    assumed.map(({ metadata }) => metadata.name),
-    3,
-  );
-  const assumption = { note: `Default roles that are not known here are taken as Kubernetes ships them: ${names}.` };
 
   const matching = all.filter(
     (finding) =>
@@ -109,7 +105,7 @@ export async function answerRisks(
   return {
     summary: sentenceAt(moment, `${found} ${about}`.trim()),
     evidence: toEvidence(
-      assumed.length > 0 ? [...moment.limits, assumption] : moment.limits,
+      [...moment.limits, ...shipped.limits],
       moment.isRecorded ? [...notes, ...remarksOn(world)] : [],
     ),
     ...page,

@@ -20,6 +20,7 @@ import { windowOf } from '../changes';
 import { askedIdentity } from '../identity';
 import { isPartlyBlind, momentFields, sentenceAt } from '../moment';
 import { pageOf } from '../paging';
+import { withShippedRoles } from '../shipped-roles';
 import { observedDuring } from './observed';
 import { usesBy } from './usage-users';
 import { worldOf } from './world';
@@ -64,7 +65,9 @@ export async function answerUsage(
   const { subject, binding, groups, since, until } = parameters;
   if (!subject === !binding) throw badParameter('subject', 'give either a subject or a binding.');
   const view = await viewpoint.cluster(parameters.cluster);
-  const moment = await view.moment(parameters.at, ANY_NAMESPACE);
+  const known = await view.moment(parameters.at, ANY_NAMESPACE);
+  const shipped = withShippedRoles(view, known);
+  const moment = { ...known, snapshot: shipped.snapshot, limits: [...known.limits, ...shipped.limits] };
   const window = windowOf({ since, until });
   const observed = observedDuring(view, window);
   const { subjects, held, notes } = subject
@@ -79,9 +82,9 @@ export async function answerUsage(
   const uses = recorded.uses.filter(
     ({ grants }) => isOneUser || grants.some((each) => heldKeys.has(refKey(each.binding))),
   );
-  const world = worldOf(view, moment.snapshot);
+  const world = worldOf(view, known.snapshot);
   const isWhole = world.hasAll('ClusterRoleBinding');
-  const defaults = new Defaults(world);
+  const defaults = new Defaults({ ...world, snapshot: moment.snapshot });
   const isEveryones = (grant: Grant) => subject !== undefined && !!grant.via && defaults.isDefaultGrant(grant, subject);
   const ownKeys = new Set(held.filter((grant) => !isEveryones(grant)).map((grant) => refKey(grant.binding)));
   const isOwn = (each: BindingUse) => ownKeys.has(refKey(each.binding));

@@ -1,0 +1,16 @@
+import type { Limit } from '@/domain/history/evidence';
+import { assumedRoles } from '@/domain/review/risks/defaults';
+import { allOf } from '@/domain/wording';
+import type { ClusterView, Moment } from '@/server/access/cluster-view';
+import { worldOf } from './review/world';
+
+/** The state with the default roles that its bindings refer to and the record lacks, and the note that says so. */
+export function withShippedRoles(view: ClusterView, { snapshot, isPast, at }: Moment) {
+  const roles = assumedRoles(worldOf(view, snapshot, isPast ? at : undefined));
+  const names = allOf(
+    roles.map(({ metadata }) => metadata.name),
+    3,
+  );
+  const limit: Limit = { note: `Default roles that are not known here are taken as Kubernetes ships them: ${names}.` };
+  return { roles, snapshot: snapshot.withObjects(roles), limits: roles.length > 0 ? [limit] : [] };
+}
