@@ -2,8 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { cpSync, existsSync, statSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
-import { anchorsIn, commandsIn, PAGES, relativeLinksIn } from './docs/manual';
-import { makeReaderFiles } from './docs/reader-files';
 import {
   account,
   type ControlPlane,
@@ -24,7 +22,9 @@ import {
   until,
   user,
   writeKubeconfig,
-} from './harness';
+} from '../harness';
+import { anchorsIn, commandsIn, PAGES, relativeLinksIn } from './manual';
+import { makeReaderFiles } from './reader-files';
 
 vi.setConfig({ maxConcurrency: 3 });
 

@@ -15,7 +15,7 @@ import {
   startRolecall,
   until,
   user,
-} from './harness';
+} from '../harness';
 
 let [plane, app] = [];
 

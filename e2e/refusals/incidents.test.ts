@@ -15,7 +15,7 @@ import {
   scratchFolder,
   startRolecall,
   writeKubeconfig,
-} from './harness';
+} from '../harness';
 
 const path = (file) => `demo/incidents/${file}`;
 const read = (file) => readFileSync(join(ROOT, path(file)), 'utf8');

@@ -19,7 +19,7 @@ import {
   startControlPlane,
   until,
   user,
-} from './harness';
+} from '../harness';
 
 const WRITES = 1000;
 const NAMESPACES = ['north', 'south'];

@@ -19,7 +19,7 @@ import {
   tool,
   until,
   user,
-} from './harness';
+} from '../harness';
 
 const RBAC = 'rbac.authorization.k8s.io';
 const MAP = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace: 'shop', name: 'settings' } };

@@ -7,7 +7,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { DEMO_CLUSTERS, DEMO_TOUR } from '@/domain/intake/demo';
 import { tarOf, zipOf } from '@/server/intake/archives.fixture';
 import { Store } from '@/server/store/store';
-import { output, type RolecallServer, rolecall, scratchFolder, spawnRolecall, startRolecall } from './harness';
+import { output, type RolecallServer, rolecall, scratchFolder, spawnRolecall, startRolecall } from '../harness';
 
 const BASELINE = 'demo/incidents/baseline/default-rbac.yaml';
 const [BEFORE, AFTER, LOG] = ['dump-before.yaml', 'dump-after.yaml', 'audit.jsonl'].map(
