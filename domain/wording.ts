@@ -8,11 +8,9 @@ export const count = (n: number, one: string, several?: string) => `${numbers.fo
 
 export const anyOf = (words: readonly string[]) => disjunction.format(words);
 
-/** "a, b and c", or "a, b, c and 4 more" past `most`. */
-export const allOf = (words: readonly string[], most = Number.POSITIVE_INFINITY) =>
-  conjunction.format(
-    words.length > most ? [...words.slice(0, most), `${numbers.format(words.length - most)} more`] : words,
-  );
+/** "a, b and c", or "a, b, c and 4 more" past `most`. `total` is for words that are only the start of a list. */
+export const allOf = (words: readonly string[], most = Number.POSITIVE_INFINITY, total = words.length) =>
+  conjunction.format(words.length > most ? [...words.slice(0, most), `${numbers.format(total - most)} more`] : words);
 
 export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 

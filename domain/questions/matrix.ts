@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { unique } from '../collections';
-import { describeRef } from '../rbac/objects';
+import { describeChain } from '../rbac/objects';
 import * as p from './parameters';
 import { defineQuestion } from './question';
 import { grantShape, listShape, moment, subjectShape, unresolvedShape } from './shapes';
@@ -12,11 +12,7 @@ const cellShape = z.object({
 });
 
 const through = (cells: z.output<typeof cellShape>[]) =>
-  unique(
-    cells.flatMap(({ grants }) =>
-      grants.map(({ via, binding }) => [via ?? [], binding].flat().map(describeRef).join(' → ')),
-    ),
-  ).join('; ');
+  unique(cells.flatMap(({ grants }) => grants.map(({ via, binding }) => describeChain(via, binding)))).join('; ');
 
 export const matrixQuestion = defineQuestion({
   name: 'matrix',

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { unique } from '../collections';
-import { describeRef } from '../rbac/objects';
+import { describeChain } from '../rbac/objects';
 import { describeSteps } from '../review/escalation/step';
 import * as p from './parameters';
 import { pathShape } from './path';
@@ -79,9 +79,8 @@ export const whoCanQuestion = defineQuestion({
       verbs.join(','),
       onlyNames?.join(','),
       lastUsed,
-      unique(
-        grants.map(({ via, binding, role }) => unique([via ?? [], binding, role].flat().map(describeRef)).join(' → ')),
-      ).join('; ') || 'the API server itself',
+      unique(grants.map(({ via, binding, role }) => describeChain(via, binding, role))).join('; ') ||
+        'the API server itself',
       path && describeSteps(path.steps),
     ]),
   }),

@@ -1,3 +1,4 @@
+import { unique } from '../collections';
 import type { Kind } from './kinds';
 
 export interface PolicyRule {
@@ -110,6 +111,10 @@ export const refKey = (ref: ObjectRef) => `${ref.kind}/${ref.namespace ?? ''}/${
 /** "RoleBinding prod/night-access"; serves subjects too. */
 export const describeRef = (ref: { kind: string; name: string; namespace?: string }) =>
   `${ref.kind} ${ref.namespace ? `${ref.namespace}/` : ''}${ref.name}`;
+
+/** From a group through a binding to its role. An SCC stands as both of the last two, and is named once. */
+export const describeChain = (...links: (Parameters<typeof describeRef>[0] | undefined)[]) =>
+  unique(links.flatMap((link) => (link ? describeRef(link) : []))).join(' → ');
 
 export const isBuiltInObject = ({ metadata }: KubeObject) =>
   metadata.name.startsWith('system:') || metadata.labels?.['kubernetes.io/bootstrapping'] === 'rbac-defaults';

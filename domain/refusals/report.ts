@@ -1,13 +1,13 @@
 import { unique } from '../collections';
 import type { Diagnosis, Fix } from '../questions/diagnosis';
 import type { Grant } from '../rbac/grants';
-import { describeRef } from '../rbac/objects';
+import { describeChain, describeRef } from '../rbac/objects';
 import { describeRule } from '../rbac/rules';
 import { allOf } from '../wording';
 import { describeChange } from './wording';
 
 const chainsOf = (grants: readonly Grant[]) =>
-  unique(grants.map(({ via, binding, role }) => [via ?? [], binding, role].flat().map(describeRef).join(' → ')));
+  unique(grants.map(({ via, binding, role }) => describeChain(via, binding, role)));
 
 /** The evidence of a diagnosis, a fact to a line. */
 export function evidenceLines(diagnosis: Diagnosis): string[] {
@@ -46,6 +46,6 @@ export function evidenceLines(diagnosis: Diagnosis): string[] {
 /** The command is not indented, because YAML inside it must stay as it is. */
 export function fixLines({ title, risk, affects, affected, command }: Fix): string[] {
   const others = affects?.map(({ subject }) => describeRef(subject));
-  const reach = !others ? 'not checked' : affected ? `${allOf(others, 5)}` : 'no one';
+  const reach = !others ? 'not checked' : affected ? allOf(others, 5, affected) : 'no one';
   return [`Fix: ${title}`, `  Risk: ${risk}`, `  Also affects: ${reach}`, '', ...command.split('\n')];
 }

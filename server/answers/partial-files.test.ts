@@ -90,6 +90,7 @@ it('does not take a cluster-admin for one who holds nothing, because a dump leav
   expect((await ask('can', { subject: 'carol', ...request })).allowed).toBe(false);
   expect((await ask('explain', { subject, ...request })).items[0].diagnosis.cause).toBe('unchecked');
   expect((await ask('explain', { subject: 'carol', ...request })).items[0].diagnosis.cause).toBe('no-rule');
+  expect((await ask('matrix', { subject })).summary).toContain('nothing that is known here');
   expect(await ask('usage', { subject })).toMatchObject({
     summary: expect.stringContaining('holds cluster-admin and edit'),
     evidence: { notes: expect.arrayContaining([expect.stringContaining('taken as Kubernetes ships them')]) },

@@ -13,7 +13,7 @@ import type { ClusterView, Moment } from '@/server/access/cluster-view';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { reportUnresolved, withSources } from '../grants';
 import { askedIdentity } from '../identity';
-import { momentFields, sentenceAt } from '../moment';
+import { isPartlyBlind, momentFields, sentenceAt } from '../moment';
 import { pageOf } from '../paging';
 import { missingNamespaceNotes } from '../permission';
 import { worldOf } from './world';
@@ -36,11 +36,12 @@ async function ofSubject(
   const resources = unique(own.map(({ resource }) => resource));
   const wildcards = resources.some((resource) => resource?.startsWith('*')) ? ', wildcards included,' : '';
   const holds = moment.isPast ? 'held' : 'holds';
+  const nothing = isPartlyBlind(moment) || held.unresolved.length > 0 ? 'nothing that is known here' : 'nothing';
   const finding = isSuperuser(identity)
     ? `${holds} every permission, as a member of system:masters`
     : own.length > 0
       ? `${holds} verbs on ${count(resources.length, 'resource')}${wildcards} ${allOf(places, 3)}`
-      : `${holds} nothing beyond what everyone is given`;
+      : `${holds} ${nothing} beyond what everyone is given`;
   return { ...matrix, unresolved: held.unresolved, notes, finding: `${describeRef(subject)} ${finding}` };
 }
 
