@@ -30,7 +30,8 @@ export const test = base.extend<{ browserErrors: string[] }>({
 
 /** Fails on anything that axe finds on the page as it stands. */
 export async function expectAccessible(page: Page) {
-  const { violations } = await new AxeBuilder({ page }).analyze();
+  // The usual mode opens a further page each time, which only a page with frames needs.
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode(page.frames().length === 1).analyze();
   const found = violations.flatMap(({ id, nodes }) =>
     nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`),
   );
