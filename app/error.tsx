@@ -1,7 +1,8 @@
 'use client';
 
-import { Button } from '@/components/ui/button';
+import { Button, buttonClass } from '@/components/ui/button';
 import { Callout } from '@/components/ui/callout';
+import { AppLink } from '@/components/url/app-link';
 
 export default function PageError({ error }: { error: Error }) {
   return (
@@ -10,9 +11,14 @@ export default function PageError({ error }: { error: Error }) {
       <Callout tone="bad" title="Rolecall could not draw this page">
         <p>The record is unharmed. If reloading does not help, report this link and the message below.</p>
         <p className="name my-2">{error.message}</p>
-        <Button small onClick={() => location.reload()}>
-          Reload
-        </Button>
+        <div className="flex flex-wrap gap-1.5">
+          <Button small onClick={() => location.reload()}>
+            Reload
+          </Button>
+          <AppLink href="/" className={buttonClass({ small: true })}>
+            Go to the overview
+          </AppLink>
+        </div>
       </Callout>
     </div>
   );

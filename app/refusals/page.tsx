@@ -1,3 +1,3 @@
-export { RefusalsScreen as default } from '@/components/explain/refusals-screen';
+export { RefusalsScreen as default } from '@/components/refusals/refusals-screen';
 
 export const metadata = { title: 'Refusals' };

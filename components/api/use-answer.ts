@@ -32,7 +32,11 @@ export interface Answered<Q extends Question> {
 }
 
 /** Asks a question, and again whenever the record changes. */
-export function useAnswer<Q extends Question>(question: Q, query: QueryOf<Q>, { enabled = true } = {}): Answered<Q> {
+export function useAnswer<Q extends Question>(
+  question: Q,
+  query: QueryOf<Q>,
+  { enabled = true, retryOnMount = true } = {},
+): Answered<Q> {
   const transport = useTransport();
   const result = useInfiniteQuery({
     queryKey: [apiPath(question, query)],
@@ -44,6 +48,7 @@ export function useAnswer<Q extends Question>(question: Q, query: QueryOf<Q>, { 
     },
     placeholderData: keepPreviousData,
     enabled,
+    retryOnMount,
   });
   const pages = result.data?.pages;
   const joined = useMemo(() => pages && joinPages(pages), [pages]);

@@ -47,11 +47,7 @@ export function CheckScreen() {
       asked={{ ...asked, missing: typed ? [] : asked.missing, setQuery: submit }}
       submitLabel="Check"
       isEmpty={() => false}
-      verdict={({ errors }) => (
-        <Badge tone={errors > 0 ? 'bad' : 'good'} className="mt-0.5">
-          {errors > 0 ? 'Fails' : 'Passes'}
-        </Badge>
-      )}
+      verdict={({ errors }) => <Badge tone={errors > 0 ? 'bad' : 'good'}>{errors > 0 ? 'Fails' : 'Passes'}</Badge>}
       notAsked={<p className="text-muted">Nothing is applied, and nothing that you check here is stored.</p>}
       actions={
         asked.answer && (
@@ -66,7 +62,7 @@ export function CheckScreen() {
           <TextArea
             required
             label="Manifests"
-            rows={asked.isAsked ? 3 : 12}
+            rows={asked.isAsked ? 4 : 12}
             placeholder="Paste YAML or JSON, or drop files here"
             value={typed ?? asked.query.manifests ?? ''}
             onChange={({ target }) => setTyped(target.value)}

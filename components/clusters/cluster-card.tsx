@@ -2,12 +2,12 @@ import { unique } from '@/domain/collections';
 import type { ClusterItem } from '@/domain/questions/clusters';
 import { count } from '@/domain/wording';
 import { GapLine } from '../history/gap-line';
+import { NameLink } from '../rbac/links';
 import { Time } from '../time/time';
 import { Callout } from '../ui/callout';
 import { Facts } from '../ui/facts';
 import { Fold } from '../ui/fold';
 import { Section } from '../ui/section';
-import { AppLink } from '../url/app-link';
 import { ClusterState } from './cluster-state';
 import { KindTiles } from './kind-tiles';
 
@@ -15,9 +15,9 @@ export function ClusterCard({ cluster }: { cluster: ClusterItem }) {
   const { name, state, server, problem, recordedSince, recordedUntil, kinds, auditLog, gaps } = cluster;
   const problems = unique([problem, ...kinds.map((kind) => kind.problem)].filter(Boolean));
   const title = (
-    <AppLink href="/" query={{ cluster: name }} className="name text-[0.9375rem]! hover:text-accent hover:underline">
+    <NameLink href="/" query={{ cluster: name }} className="text-[0.9375rem]!">
       {name}
-    </AppLink>
+    </NameLink>
   );
   return (
     <Section title={title} hint={<ClusterState state={state} />}>

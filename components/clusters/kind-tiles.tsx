@@ -1,5 +1,5 @@
 import type { ClusterItem } from '@/domain/questions/clusters';
-import { pluralOf } from '@/domain/rbac/kinds';
+import { OPENSHIFT_KINDS, pluralOf, RBAC_KINDS } from '@/domain/rbac/kinds';
 import { formatNumber } from '../ui/format-number';
 import { AppLink } from '../url/app-link';
 
@@ -12,37 +12,52 @@ const REMARKS: Partial<Record<KindItem['state'], string>> = {
   stopped: 'last known',
 };
 
-/** How many of each kind there are. A kind that is not recorded never shows as zero. */
-export function KindTiles({ cluster: { name, kinds } }: { cluster: ClusterItem }) {
+/** OpenShift's kinds are no loss to a cluster that has never shown them. */
+const isExpected = ({ kind, state, objects }: KindItem) =>
+  state !== 'unserved' && !(state === 'imported' && objects === null && OPENSHIFT_KINDS.includes(kind));
+
+function Count({ item: { kind, objects, state, limited }, isPast }: { item: KindItem; isPast?: boolean }) {
+  if (limited && objects === 0) return <span className="text-muted">None you may read</span>;
+  if (objects === null) {
+    // Most dumps hold only roles and bindings, which is no cause for alarm.
+    const isMissed = state !== 'imported' || RBAC_KINDS.includes(kind);
+    return (
+      <span className={isMissed ? 'font-medium text-warn' : 'text-muted'}>
+        {state === 'syncing' && !isPast ? 'Syncing' : 'Not recorded'}
+      </span>
+    );
+  }
+  const remarks = [limited && 'that you may read', !isPast && REMARKS[state]];
+  return (
+    <>
+      <span className="font-semibold text-lg tabular-nums tracking-tight">{formatNumber(objects)}</span>
+      <span className="text-muted text-xs">{remarks.filter(Boolean).join(', ')}</span>
+    </>
+  );
+}
+
+/** How many of each kind there are. A kind that is not recorded, or may not be read, never shows as zero. */
+export function KindTiles({ cluster: { name, kinds }, isPast }: { cluster: ClusterItem; isPast?: boolean }) {
   return (
     <ul aria-label="Recorded kinds" className="card flex flex-wrap overflow-clip">
-      {kinds
-        .filter(({ state }) => state !== 'unserved')
-        .map(({ kind, objects, state, problem }) => (
-          <li
-            key={kind}
-            title={problem}
-            className="min-w-0 flex-[1_1_9rem] shadow-[1px_1px_0_var(--color-line),0_1px_0_var(--color-line)]"
+      {kinds.filter(isExpected).map((item) => (
+        <li
+          key={item.kind}
+          title={item.problem}
+          className="min-w-fit flex-[1_1_9rem] shadow-[1px_1px_0_var(--color-line),0_1px_0_var(--color-line)]"
+        >
+          <AppLink
+            href="/objects"
+            query={{ cluster: name, kind: item.kind, state: 'existing', ...(!isPast && { at: undefined }) }}
+            className="block h-full px-3.5 py-2.5 -outline-offset-2 hover:bg-canvas"
           >
-            <AppLink
-              href="/objects"
-              query={{ cluster: name, kind, state: 'existing' }}
-              className="block h-full px-3.5 py-2.5 -outline-offset-2 hover:bg-canvas"
-            >
-              <span className="block truncate text-muted text-xs">{pluralOf(kind)}</span>
-              <span className="flex flex-wrap items-baseline gap-x-2 leading-7">
-                {objects === null ? (
-                  <span className="font-medium text-warn">{state === 'syncing' ? 'Syncing' : 'Not recorded'}</span>
-                ) : (
-                  <>
-                    <span className="font-semibold text-lg tabular-nums tracking-tight">{formatNumber(objects)}</span>
-                    <span className="text-muted text-xs">{REMARKS[state]}</span>
-                  </>
-                )}
-              </span>
-            </AppLink>
-          </li>
-        ))}
+            <span className="block text-muted text-xs">{pluralOf(item.kind)}</span>
+            <span className="flex flex-wrap items-baseline gap-x-2 leading-7">
+              <Count item={item} isPast={isPast} />
+            </span>
+          </AppLink>
+        </li>
+      ))}
     </ul>
   );
 }

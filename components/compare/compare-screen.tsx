@@ -12,6 +12,7 @@ import { GainedAndLost } from '../rbac/access-changes';
 import { SubjectLink } from '../rbac/links';
 import { Button } from '../ui/button';
 import { FoldedTable } from '../ui/folded-table';
+import { comparisonMentions, sidesOf } from './mentions';
 import { MirrorView } from './mirror-view';
 
 const SIDE_PARAMETERS = ['cluster', 'namespace', 'at'];
@@ -59,17 +60,13 @@ export function CompareScreen() {
     isAsked: (query) => Object.keys(query).some((name) => name.includes('.')),
   });
   const query: Query = asked.query;
-  const linksTo = (side: string) => ({
-    cluster: query[`${side}.cluster`] ?? query.cluster,
-    at: query[`${side}.at`] ?? query.at,
-  });
-  const sides = { before: linksTo('left'), after: linksTo('right') };
-  const { cluster } = sides.after;
+  const cluster = query['right.cluster'] ?? query.cluster ?? query['left.cluster'];
   return (
     <QuestionPage
       asked={asked}
       submitLabel="Compare"
       examples={EXAMPLES}
+      mentions={(answer) => comparisonMentions(answer, query)}
       isEmpty={({ items, mirror }) => items.length === 0 && !mirror}
       noMatch="Renamed, reordered or regrouped roles and bindings do not count as a difference."
       actions={
@@ -102,8 +99,10 @@ export function CompareScreen() {
         </>
       }
     >
-      {({ items, builtIn, mirror }) =>
-        mirror ? (
+      {(answer) => {
+        const { items, builtIn, mirror } = answer;
+        const sides = sidesOf(answer, query);
+        return mirror ? (
           <MirrorView items={items} mirror={mirror} more={asked.more} {...sides} />
         ) : (
           <FoldedTable
@@ -124,8 +123,8 @@ export function CompareScreen() {
               { header: 'From left to right', bare: true, cell: (change) => <GainedAndLost {...change} {...sides} /> },
             ]}
           />
-        )
-      }
+        );
+      }}
     </QuestionPage>
   );
 }

@@ -34,7 +34,7 @@ function Why({ item: { status, namesake, gained, lost }, before, after }: { item
       {status === 'too-strong' && (
         <Fold label="What it holds beyond the role">
           <Some items={gained.flatMap(({ rules }) => rules)} most={8}>
-            {(rule) => <Rule rule={rule} />}
+            {(rule) => <Rule rule={rule} query={after} />}
           </Some>
         </Fold>
       )}
@@ -42,7 +42,7 @@ function Why({ item: { status, namesake, gained, lost }, before, after }: { item
         <p>
           <span className="text-warn">Wrong identity: </span>
           {status === 'missing' ? 'the right binds ' : 'the left binds '}
-          <SubjectLink subject={namesake} /> instead.
+          <SubjectLink subject={namesake} query={status === 'missing' ? after : before} /> instead.
           {status === 'missing' && ' An account without a namespace means the binding’s own.'}
         </p>
       )}

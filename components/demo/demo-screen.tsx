@@ -1,14 +1,17 @@
 'use client';
 
 import { ArrowRight } from 'lucide-react';
-import { DEMO_CLUSTERS, DEMO_TOUR } from '@/domain/intake/demo';
+import { DEMO_TOUR } from '@/domain/intake/demo';
 import { useClusters } from '../api/use-clusters';
+import { ProblemView } from '../question/problem-view';
+import { Skeleton } from '../ui/skeleton';
 import { AppLink } from '../url/app-link';
+import { hasDemo } from './has-demo';
 import { OpenDemo } from './open-demo';
 
 export function DemoScreen() {
-  const { clusters } = useClusters();
-  const isLoaded = DEMO_CLUSTERS.every(({ name }) => clusters?.some((cluster) => cluster.name === name));
+  const { clusters, problem, retry } = useClusters();
+  const isLoaded = hasDemo(clusters);
   return (
     <div className="mx-auto max-w-3xl space-y-6 sm:pt-8">
       <div className="space-y-2">
@@ -18,6 +21,7 @@ export function DemoScreen() {
           any name.
         </p>
       </div>
+      {!clusters && (problem ? <ProblemView problem={problem} retry={retry} /> : <Skeleton />)}
       {clusters && !isLoaded && <OpenDemo />}
       {isLoaded && (
         <ul className="grid gap-3 sm:grid-cols-2">
@@ -36,7 +40,7 @@ export function DemoScreen() {
       )}
       <p className="text-muted">
         To try your own dump or audit log, drop it on the{' '}
-        <AppLink href="/clusters" className="link underline">
+        <AppLink href="/clusters" className="link">
           Clusters page
         </AppLink>
         .

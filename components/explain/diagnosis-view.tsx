@@ -4,6 +4,7 @@ import { CitedChangeView } from '../history/cited-change';
 import { Chain, Grants } from '../rbac/grant-chain';
 import { NamespaceLink, ObjectLink, SubjectLink } from '../rbac/links';
 import { Rule } from '../rbac/rule';
+import { Sentence } from '../sentence/sentence';
 import { Badge } from '../ui/badge';
 import { Some } from '../ui/some';
 
@@ -49,8 +50,14 @@ const MissingRules = ({ missing }: { missing: NonNullable<Diagnosis['missing']> 
   </Some>
 );
 
+interface Props {
+  diagnosis: Omit<Diagnosis, 'earlier'>;
+  /** Of the refused request. Its labels and annotations steer admission. */
+  namespace?: string | null;
+}
+
 /** The evidence behind a diagnosis. It draws nothing where there is none. */
-export function DiagnosisView({ diagnosis }: { diagnosis: Omit<Diagnosis, 'earlier'> }) {
+export function DiagnosisView({ diagnosis, namespace }: Props) {
   const { subject, role, missing, lostBy, contributing, nearMisses, holders, allowedBy, allowedSince } = diagnosis;
   return (
     <dl className="card divide-y empty:hidden">
@@ -84,7 +91,9 @@ export function DiagnosisView({ diagnosis }: { diagnosis: Omit<Diagnosis, 'earli
           <Some items={nearMisses} most={3}>
             {({ summary, binding, role: bound }) => (
               <div className="space-y-0.5">
-                <p>{summary}</p>
+                <p>
+                  <Sentence text={summary} />
+                </p>
                 {binding && bound && <Chain binding={binding} role={bound} />}
               </div>
             )}
@@ -109,6 +118,11 @@ export function DiagnosisView({ diagnosis }: { diagnosis: Omit<Diagnosis, 'earli
       {subject && (
         <Fact label="Subject">
           <SubjectLink subject={subject} />
+        </Fact>
+      )}
+      {diagnosis.cause === 'admission' && namespace && (
+        <Fact label="Namespace">
+          <ObjectLink bare object={{ kind: 'Namespace', name: namespace }} />
         </Fact>
       )}
     </dl>

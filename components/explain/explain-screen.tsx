@@ -11,13 +11,14 @@ import { useAnswer } from '../api/use-answer';
 import { NamespaceFilter, SubjectField, TextField } from '../question/fields';
 import { QuestionPage } from '../question/question-page';
 import { useQuestion } from '../question/use-question';
+import { RefusalsTable } from '../refusals/refusals-table';
 import { Button } from '../ui/button';
 import { Section } from '../ui/section';
 import { TextArea } from '../ui/text-area';
 import { AppLink } from '../url/app-link';
 import { useUrl } from '../url/use-url';
 import { Explanation } from './explanation';
-import { RefusalsTable } from './refusals-table';
+import { diagnosisMentions } from './mentions';
 
 /** The parameters that say which refusal is meant. */
 const OWN = parameterNames(explainQuestion).filter((name) => name !== 'cluster' && name !== 'at');
@@ -116,6 +117,7 @@ export function ExplainScreen() {
       fields={isLinked && <Fields {...asked.query} />}
       submitLabel="Explain"
       above={!isLinked && <PasteForm initial={pasted} onSubmit={explain} />}
+      mentions={({ items }) => items.slice(0, 1).flatMap(diagnosisMentions)}
       notAsked={<RecentRefusals />}
       noMatch="Paste the error itself, or fill in the verb and the resource."
     >

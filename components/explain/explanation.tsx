@@ -1,17 +1,14 @@
 import type { Diagnosis } from '@/domain/questions/diagnosis';
-import type { explainQuestion } from '@/domain/questions/explain';
-import type { AnswerOf } from '@/domain/questions/question';
 import { describeRefusal } from '@/domain/refusals/wording';
 import { allOf, count } from '@/domain/wording';
-import { Sentence } from '../time/sentence';
+import { Sentence } from '../sentence/sentence';
 import { Time } from '../time/time';
 import { Badge, type Tone } from '../ui/badge';
 import { Callout } from '../ui/callout';
 import { AppLink } from '../url/app-link';
 import { DiagnosisView } from './diagnosis-view';
 import { FixCard } from './fix-card';
-
-type Item = AnswerOf<typeof explainQuestion>['items'][number];
+import { diagnosisMentions, type Explained } from './mentions';
 
 const CAUSES: Record<Diagnosis['cause'], [label: string, tone: Tone]> = {
   'no-rule': ['No rule', 'bad'],
@@ -26,7 +23,7 @@ const CAUSES: Record<Diagnosis['cause'], [label: string, tone: Tone]> = {
   unchecked: ['Not checked', 'neutral'],
 };
 
-function Occurrences({ count: times, first, last }: Item) {
+function Occurrences({ count: times, first, last }: Explained) {
   if (!first || !last) return times > 1 && <span className="text-muted">{count(times, 'time')}</span>;
   return (
     <span className="text-muted">
@@ -45,10 +42,11 @@ const Details = ({ details }: { details: string[] }) =>
   details.length > 0 && <p className="text-muted">{details.join(' ')}</p>;
 
 /** `isAlone`: the page's own sentence is already this one's. */
-export function Explanation({ item, isAlone }: { item: Item; isAlone: boolean }) {
+export function Explanation({ item, isAlone }: { item: Explained; isAlone: boolean }) {
   const { refusal, reason, query, diagnosis, fixes } = item;
   const { cause, summary, details, needs, earlier } = diagnosis;
   const [label, tone] = CAUSES[cause];
+  const mentions = diagnosisMentions(item);
   const Heading = isAlone ? 'h2' : 'p';
   return (
     <article className="space-y-3 not-first:border-t not-first:pt-6">
@@ -61,7 +59,7 @@ export function Explanation({ item, isAlone }: { item: Item; isAlone: boolean })
       )}
       {!isAlone && (
         <p className="font-medium wrap-anywhere">
-          <Sentence text={summary} />
+          <Sentence text={summary} mentions={mentions} />
         </p>
       )}
       <div className="flex flex-wrap items-center gap-x-2">
@@ -72,12 +70,12 @@ export function Explanation({ item, isAlone }: { item: Item; isAlone: boolean })
         <>
           <p className="wrap-anywhere">
             <span className="font-medium">Before that: </span>
-            <Sentence text={earlier.summary} />
+            <Sentence text={earlier.summary} mentions={mentions} />
           </p>
           <DiagnosisView diagnosis={{ ...earlier, subject: undefined }} />
         </>
       )}
-      <DiagnosisView diagnosis={diagnosis} />
+      <DiagnosisView diagnosis={diagnosis} namespace={refusal.namespace} />
       {reason && <p className="name border-edge border-l-2 pl-3 text-muted">{reason}</p>}
       <Details details={details} />
       {needs.length > 0 && (

@@ -63,7 +63,7 @@ export function FileDrop({ onStart }: { onStart?(): void }) {
     <Section title="Import files">
       <div className="grid gap-2 sm:grid-cols-2">
         <label className="space-y-1">
-          <span className="block font-medium text-muted text-xs">Into the cluster</span>
+          <span className="field-label">Into the cluster</span>
           <input
             className="control name"
             placeholder={FILES_CLUSTER}
@@ -72,7 +72,7 @@ export function FileDrop({ onStart }: { onStart?(): void }) {
           />
         </label>
         <label className="space-y-1">
-          <span className="block font-medium text-muted text-xs">Dump taken at (optional)</span>
+          <span className="field-label">Dump taken at (optional)</span>
           <input
             className="control name"
             placeholder="2026-03-01T02:00Z or now-2h"

@@ -64,7 +64,7 @@ export function LoopCard({ loop, gaps, isOpen, onToggle }: Props) {
     <article aria-labelledby={heading} className="card @container space-y-3 p-3 sm:p-4">
       <div className="flex flex-wrap items-start gap-x-2.5 gap-y-1.5">
         <Badge tone={TONES[type]} className="mt-px">
-          {type}
+          {type === 'recreate' ? 're-creation' : type}
         </Badge>
         <h2 id={heading} className="wrap-anywhere min-w-0 flex-1 @max-xl:order-last @max-xl:basis-full font-medium">
           {summary}
@@ -98,7 +98,7 @@ export function LoopCard({ loop, gaps, isOpen, onToggle }: Props) {
             {count(loop.writes, 'write')} from <Time at={loop.since} /> to <Time at={loop.until} />
             {periodSeconds === null &&
               `, ${describeSeconds(pauseSeconds.least)} to ${describeSeconds(pauseSeconds.most)} apart`}
-            {!loop.ongoing && <Badge className="ml-2">stopped since</Badge>}
+            {!loop.ongoing && <Badge className="ml-2">has stopped</Badge>}
           </p>
         </Fact>
         {absence && (

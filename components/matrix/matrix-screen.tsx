@@ -6,16 +6,16 @@ import { matrixQuestion } from '@/domain/questions/matrix';
 import type { AnswerOf } from '@/domain/questions/question';
 import { count } from '@/domain/wording';
 import type { More } from '../api/use-answer';
-import { SubjectField, TextField } from '../question/fields';
+import { NamespaceFilter, SubjectField, TextField } from '../question/fields';
 import { QuestionPage } from '../question/question-page';
 import { useQuestion } from '../question/use-question';
-import { NamespaceLink } from '../rbac/links';
+import { NameLink, NamespaceLink } from '../rbac/links';
 import { SubjectViews } from '../rbac/subject-views';
 import { UnresolvedBindings } from '../rbac/unresolved-bindings';
+import { mentionsIn, namespaceMentions } from '../sentence/mentions';
 import { Fold } from '../ui/fold';
 import { MoreRows } from '../ui/more-rows';
 import { Section } from '../ui/section';
-import { AppLink } from '../url/app-link';
 import { CellGrants } from './cell-grants';
 import { type Cell, Grid, type Row } from './grid';
 
@@ -25,7 +25,7 @@ const FIELDS = (
   <>
     <SubjectField placeholder="Everyone, by role" />
     <TextField name="groups" label="Further groups" placeholder="None" />
-    <TextField name="namespace" label="Namespace" complete="namespace" placeholder="Any" />
+    <NamespaceFilter />
   </>
 );
 
@@ -33,10 +33,10 @@ function RoleHeader({ column, namespace }: { column: string; namespace?: string 
   const [kind, name] = column.split('/');
   const query = { kind, name, namespace: kind === 'Role' ? namespace : undefined };
   return (
-    <AppLink href="/object" query={query} title={`${kind} ${name}`} className="name hover:text-accent hover:underline">
+    <NameLink href="/object" query={query} title={`${kind} ${name}`}>
       {kind === 'Role' && <span className="font-sans text-muted text-xs">Role </span>}
       {name}
-    </AppLink>
+    </NameLink>
   );
 }
 
@@ -100,7 +100,12 @@ function Matrix({ answer, more }: { answer: Answer; more?: More }) {
 export function MatrixScreen() {
   const asked = useQuestion(matrixQuestion);
   return (
-    <QuestionPage asked={asked} fields={FIELDS} actions={<SubjectViews subject={asked.query.subject} />}>
+    <QuestionPage
+      asked={asked}
+      fields={FIELDS}
+      actions={<SubjectViews subject={asked.query.subject} />}
+      mentions={({ subject }) => [...mentionsIn(subject), ...namespaceMentions(asked.query.namespace)]}
+    >
       {(answer) => <Matrix answer={answer} more={asked.more} />}
     </QuestionPage>
   );

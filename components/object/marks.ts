@@ -3,6 +3,7 @@ import type { RevisionItem } from '@/domain/questions/change';
 import type { objectQuestion } from '@/domain/questions/object';
 import type { AnswerOf } from '@/domain/questions/question';
 import { toMark } from '../history/audit-marks';
+import { gapBands } from '../history/gap-bands';
 import { extentOf, type Mark } from '../timeline/geometry';
 import type { Band } from '../timeline/timeline';
 
@@ -76,11 +77,7 @@ export function timelineOf(answer: ObjectAnswer, isLatest: boolean) {
   const bands: Band[] = [
     ...absences(revisions).filter(({ until }) => isLatest || until < Infinity),
     ...(recordedSince ? [{ kind: 'gap' as const, since: -Infinity, until: Date.parse(recordedSince) }] : []),
-    ...gaps.map(({ since, until }) => ({
-      kind: 'gap' as const,
-      since: Date.parse(since),
-      until: instant(until) ?? Infinity,
-    })),
+    ...gapBands(gaps),
   ];
   const whole = extentOf(marks);
   const recorded = marks.slice(earlier.length).filter(({ kind }) => kind !== 'found');

@@ -77,7 +77,7 @@ export function RevisionDetail({ answer: { diff, fieldOwners }, selected }: { an
             <YamlDiff before={contentOf(diff.against)} after={contentOf(selected)} />
           </>
         )}
-        {view === 'rules' && rules && <RulesTable rules={rules} />}
+        {view === 'rules' && rules && <RulesTable rules={rules} namespace={manifest.metadata.namespace} />}
         {view === 'yaml' && <OwnedYaml manifest={manifest} owners={fieldOwners} />}
       </div>
     </Section>

@@ -14,8 +14,8 @@ export function BusiestObjects({
   return (
     <Section title="Busiest objects">
       <div className="card divide-y">
-        <p className="flex h-9 items-center gap-1 px-3 font-medium text-muted text-xs">
-          {busiest.length === 0 ? 'None since' : 'Since'} <Time at={busiestSince} />
+        <p className="flex min-h-9 flex-wrap items-center gap-x-1 px-3 py-1.5 font-medium text-muted text-xs">
+          {busiest.length === 0 ? 'None recorded since' : 'Since'} <Time at={busiestSince} />
         </p>
         {busiest.map(({ object, changes }) => (
           <div key={refKey(object)} className="space-y-1 px-3 py-2.5">

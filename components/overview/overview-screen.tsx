@@ -31,16 +31,10 @@ export function OverviewScreen() {
     return <Welcome notes={isEmpty ? known.evidence.notes : []} onImport={() => setHasImported(true)} />;
   }
   return (
-    <QuestionPage asked={asked}>
+    <QuestionPage asked={asked} mentions={() => []}>
       {({ cluster, recent, busiest, busiestSince, evidence }) => (
         <div className="@container space-y-5">
-          {asked.query.at ? (
-            <Section title="Objects" hint="as they are now, not at the chosen time">
-              <KindTiles cluster={cluster} />
-            </Section>
-          ) : (
-            <KindTiles cluster={cluster} />
-          )}
+          <KindTiles cluster={cluster} isPast={asked.query.at !== undefined} />
           <WhoCanBox />
           <div className="grid @4xl:grid-cols-[minmax(0,1fr)_17rem] grid-cols-1 items-start gap-5">
             <Section title="Recent changes" actions={ALL_CHANGES}>

@@ -6,7 +6,8 @@ import type { AnswerOf, Question } from '@/domain/questions/question';
 import type { Evidence } from '@/domain/questions/shapes';
 import { useConnection } from '../api/api-provider';
 import type { Answered } from '../api/use-answer';
-import { Sentence } from '../time/sentence';
+import { type Mention, mentionsIn, namespaceMentions } from '../sentence/mentions';
+import { Sentence } from '../sentence/sentence';
 import { Time } from '../time/time';
 import { Callout } from '../ui/callout';
 import { EmptyState } from '../ui/empty-state';
@@ -19,21 +20,33 @@ export interface AnswerBase {
   summary: string;
   evidence: Evidence;
   items?: unknown[];
+  permission?: { namespace?: string };
 }
 
 export interface AnswerViewProps<Q extends Question> {
   /** Stands before the sentence: a verdict's badge. */
   verdict?(answer: AnswerOf<Q>): ReactNode;
+  /** The names that the sentence may hold, to be linked. By default, the answer's subjects and objects. */
+  mentions?(answer: AnswerOf<Q>): Mention[];
   /** Whether an empty state takes the place of `children`. By default, when `items` is empty. */
   isEmpty?(answer: AnswerOf<Q>): boolean;
   /** What to try when nothing matches. */
   noMatch?: ReactNode;
+  /** Stands under `noMatch`. */
+  wayOut?: ReactNode;
   children(answer: AnswerOf<Q>): ReactNode;
 }
 
 const WHY_EMPTY = {
   syncing: 'Rolecall is still reading the cluster. The answer appears here by itself.',
-  'not-permitted': 'The cluster does not let you read the objects that would answer this.',
+  'not-permitted': (
+    <p>
+      The cluster does not let you read the objects that would answer this.{' '}
+      <AppLink href="/clusters" className="link">
+        See what you may read
+      </AppLink>
+    </p>
+  ),
   'not-recorded': (
     <p>
       This does not mean that there was nothing.{' '}
@@ -46,22 +59,24 @@ const WHY_EMPTY = {
 
 /** The sentence, then what limits it, then the evidence. */
 export function AnswerView<Q extends Question>(props: AnswerViewProps<Q> & { answered: Answered<Q> }) {
-  const { answered, verdict, isEmpty, noMatch = 'Nothing that was recorded matches this question.', children } = props;
+  const { answered, verdict, mentions, isEmpty, wayOut, children } = props;
+  const { noMatch = 'Nothing that was recorded matches this question.' } = props;
   const { answer, problem, isPrevious, retry } = answered;
   const connection = useConnection();
   if (!answer) return problem ? <ProblemView problem={problem} retry={retry} /> : <Skeleton />;
-  const { summary, evidence, items } = answer as unknown as AnswerBase;
+  const { summary, evidence, items, permission } = answer as unknown as AnswerBase;
+  const names = mentions?.(answer) ?? [...mentionsIn(answer), ...namespaceMentions(permission?.namespace)];
   return (
     <div aria-busy={isPrevious} className={clsx('space-y-5 transition-opacity', isPrevious && 'opacity-50 delay-150')}>
       <div className="space-y-2.5">
-        <div className="flex items-start gap-2.5">
-          {verdict?.(answer)}
+        <div className="flow-root">
+          <div className="float-left mr-2.5 flex h-6 items-center empty:hidden">{verdict?.(answer)}</div>
           <p
             data-testid="summary"
             aria-live="polite"
-            className="min-w-0 text-pretty font-medium text-[0.9375rem]/6 tracking-tight sm:text-[1.0625rem]/6"
+            className="text-pretty font-medium text-[0.9375rem]/6 tracking-tight sm:text-[1.0625rem]/6"
           >
-            <Sentence text={summary} />
+            <Sentence text={summary} mentions={names} />
           </p>
         </div>
         {(problem || connection.state === 'lost') && (
@@ -80,7 +95,8 @@ export function AnswerView<Q extends Question>(props: AnswerViewProps<Q> & { ans
       </div>
       {(isEmpty ? isEmpty(answer) : items?.length === 0) ? (
         <EmptyState kind={evidence.state ?? 'no-match'}>
-          {evidence.state ? WHY_EMPTY[evidence.state] : noMatch}
+          {evidence.state ? WHY_EMPTY[evidence.state] : <div>{noMatch}</div>}
+          {!evidence.state && wayOut}
         </EmptyState>
       ) : (
         children(answer)

@@ -1,6 +1,6 @@
 import { Info } from 'lucide-react';
 import type { Evidence } from '@/domain/questions/shapes';
-import { Sentence } from '../time/sentence';
+import { Sentence } from '../sentence/sentence';
 import { Callout } from '../ui/callout';
 import { Some } from '../ui/some';
 

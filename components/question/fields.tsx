@@ -21,7 +21,7 @@ function Labelled({ label, wide, children }: { label: string; wide?: boolean; ch
   const id = useId();
   return (
     <div className={clsx('min-w-0 space-y-1', wide ? 'flex-[2_1_13rem]' : 'flex-[1_1_7.5rem]')}>
-      <label htmlFor={id} className="block font-medium text-muted text-xs">
+      <label htmlFor={id} className="field-label">
         {label}
       </label>
       {children(id)}

@@ -34,7 +34,16 @@ export function ProblemView({ problem, retry }: { problem: Problem; retry(): voi
       </EmptyState>
     );
   }
-  if (status === 403) return <EmptyState kind="not-permitted">{message}</EmptyState>;
+  if (status === 403) {
+    return (
+      <EmptyState kind="not-permitted">
+        <p>{message}</p>
+        <AppLink href="/clusters" className="link">
+          See what you may read
+        </AppLink>
+      </EmptyState>
+    );
+  }
   if (clusters?.length === 0 && status < 500 && status !== 401 && ['', 'cluster'].includes(parameter)) {
     return (
       <EmptyState kind="not-recorded" title="No cluster yet">
@@ -63,7 +72,7 @@ export function ProblemView({ problem, retry }: { problem: Problem; retry(): voi
               Clear {parameter}
             </Button>
           )}
-          {(status >= 500 || status === 429) && (
+          {!parameter && (
             <Button small onClick={retry}>
               Try again
             </Button>

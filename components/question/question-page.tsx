@@ -55,6 +55,23 @@ function NotAsked<Q extends Question>({
   );
 }
 
+/** These choose where to look, and in what order, rather than what to leave out. */
+const NOT_FILTERS = ['cluster', 'at', 'sort', 'limit', 'defaults'];
+
+function ClearFilters({ asked: { query, setQuery } }: { asked: Asked }) {
+  const filters = Object.keys(query).filter((name) => !NOT_FILTERS.includes(name));
+  return (
+    filters.length > 0 && (
+      <Button
+        className="text-ink"
+        onClick={() => setQuery(Object.fromEntries(filters.map((name) => [name, undefined])))}
+      >
+        Clear the filters
+      </Button>
+    )
+  );
+}
+
 /** The frame of every question's page. */
 export function QuestionPage<Q extends Question>(props: Props<Q>) {
   const { asked, title, fields, submitLabel, above, actions, examples, notAsked, ...view } = props;
@@ -65,30 +82,32 @@ export function QuestionPage<Q extends Question>(props: Props<Q>) {
   return (
     <div className="space-y-4 sm:space-y-5">
       <PastBanner applies={'at' in question.parameters.shape} />
-      <div className="flex flex-wrap items-center gap-1.5">
-        <h1 className="page-title mr-auto min-w-0">{title ?? question.title}</h1>
-        {actions}
-        {fields && canFold && (
-          <Button small className="sm:hidden" aria-expanded={isEditing} onClick={() => setEditing(!isEditing)}>
-            <SlidersHorizontal className="text-muted" />
-            Edit
-          </Button>
-        )}
-        <Popover
-          small
-          label={
-            <>
-              <Share className="text-muted" />
-              Share
-            </>
-          }
-        >
-          {() => (
-            <Suspense>
-              <ShareMenu asked={asked as Asked} />
-            </Suspense>
+      <div className="flex items-start gap-3">
+        <h1 className="page-title min-w-0 flex-1 leading-7">{title ?? question.title}</h1>
+        <div className="flex shrink-0 items-center gap-1.5">
+          {actions}
+          {fields && canFold && (
+            <Button small className="sm:hidden" aria-expanded={isEditing} onClick={() => setEditing(!isEditing)}>
+              <SlidersHorizontal className="text-muted" />
+              Edit
+            </Button>
           )}
-        </Popover>
+          <Popover
+            small
+            label={
+              <>
+                <Share className="text-muted" />
+                Share
+              </>
+            }
+          >
+            {() => (
+              <Suspense>
+                <ShareMenu asked={asked as Asked} />
+              </Suspense>
+            )}
+          </Popover>
+        </div>
       </div>
       {fields && (
         <div className={clsx('border-b pb-4 sm:pb-5', canFold && !isEditing && 'max-sm:hidden')}>
@@ -99,7 +118,11 @@ export function QuestionPage<Q extends Question>(props: Props<Q>) {
       )}
       {above}
       {isAsked || problem ? (
-        <AnswerView answered={asked} {...view} />
+        <AnswerView
+          answered={asked}
+          wayOut={submitLabel === 'Filter' && <ClearFilters asked={asked as Asked} />}
+          {...view}
+        />
       ) : (
         (notAsked ?? <NotAsked asked={asked} examples={examples} />)
       )}

@@ -25,7 +25,7 @@ function AccessLine({ access, isGained, query }: { access: Access; isGained: boo
       </Badge>
       <div className="min-w-0 space-y-1">
         <Some items={access.rules} most={4}>
-          {(rule) => <Rule rule={rule} />}
+          {(rule) => <Rule rule={rule} query={{ namespace: access.namespace, ...query }} />}
         </Some>
         <div className="flex flex-wrap items-baseline gap-x-1.5 text-xs/5">
           {access.namespace && <span className="text-muted">in</span>}

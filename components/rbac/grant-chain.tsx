@@ -61,9 +61,9 @@ export function Grants({ grants, subject, query, chainsOnly, asked, most = 3 }: 
           <div className="space-y-1">
             <Chain {...(alike[0] as Grant)} subject={subject} query={query} />
             <Some items={alike} most={3}>
-              {({ rule, aggregatedFrom = [] }) => (
+              {({ binding: { namespace }, rule, aggregatedFrom = [] }) => (
                 <div className="flex flex-wrap items-baseline gap-x-2 border-edge border-l pl-2.5 empty:hidden">
-                  {!chainsOnly && <Rule rule={rule} asked={asked} />}
+                  {!chainsOnly && <Rule rule={rule} asked={asked} query={{ namespace, ...query }} />}
                   {aggregatedFrom.map((source) => (
                     <span key={source.name} className="min-w-0">
                       <span className="text-muted text-xs">aggregated from </span>

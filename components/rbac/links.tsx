@@ -11,7 +11,7 @@ import { AppLink } from '../url/app-link';
 /** Further parameters for the link, such as the `cluster`, `at` or `revision` that the name belongs to. */
 type Where = { query?: Query };
 
-const NameLink = ({ className, ...props }: ComponentProps<typeof AppLink>) => (
+export const NameLink = ({ className, ...props }: ComponentProps<typeof AppLink>) => (
   <AppLink
     className={clsx('name rounded-xs underline-offset-2 hover:text-accent hover:underline', className)}
     {...props}

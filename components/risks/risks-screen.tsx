@@ -45,7 +45,7 @@ const FIELDS = (
     <SelectField name="severity" label="Severity" options={SEVERITIES} />
     <SelectField name="type" label="Type" options={TYPES} />
     <NamespaceFilter />
-    <SubjectField placeholder="All" />
+    <SubjectField placeholder="Anyone" />
     <CheckField name="defaults" label="Platform defaults" />
   </>
 );
@@ -81,7 +81,7 @@ function Finding(item: Item) {
       )}
       {!builtIn && (
         <p>
-          <span className="text-muted text-xs">Remedy </span>
+          <span className="mr-1 text-muted text-xs">Remedy </span>
           {remedy} <UsageLink {...item} />
         </p>
       )}

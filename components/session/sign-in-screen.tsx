@@ -51,7 +51,7 @@ export default function SignInScreen({ refusal, savedTheme }: { refusal: string;
             <TokenForm />
             <dl className="space-y-1.5 border-t pt-4 text-muted">
               {TOKEN_COMMANDS.map(([source, command]) => (
-                <div key={source} className="flex flex-wrap justify-between gap-x-4">
+                <div key={source} className="flex justify-between gap-x-4 max-sm:flex-col">
                   <dt>{source}</dt>
                   <dd className="name text-ink">{command}</dd>
                 </div>

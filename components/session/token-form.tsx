@@ -30,7 +30,7 @@ export function TokenForm({ cluster }: { cluster?: string }) {
 
   return (
     <form method="post" onSubmit={submit} className="space-y-1.5 text-left text-ink">
-      <label htmlFor={id} className="block font-medium text-muted text-xs">
+      <label htmlFor={id} className="field-label">
         Token
       </label>
       <div className="flex gap-2">

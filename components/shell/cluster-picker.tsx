@@ -4,18 +4,20 @@ import { Check, ChevronsUpDown, Server } from 'lucide-react';
 import { useClusters } from '../api/use-clusters';
 import { ClusterState } from '../clusters/cluster-state';
 import { MenuItem, Popover } from '../ui/popover';
+import { inCluster } from '../url/search';
 import { useUrl } from '../url/use-url';
 
 export function ClusterPicker() {
-  const { cluster, setQuery } = useUrl();
-  const { clusters, current } = useClusters();
-  if (!clusters?.length) return null;
-  const chosen = current?.name ?? cluster;
+  const { setQuery } = useUrl();
+  const { clusters, shownNames, problem } = useClusters();
+  const chosen = shownNames.join(' ↔ ');
+  // A link's cluster shows before the list arrives, and also if it never does.
+  if (clusters ? clusters.length === 0 : !chosen) return null;
   const label = (
     <>
-      <Server className="text-muted" />
+      <Server className="text-muted max-sm:hidden" />
       <span className="sr-only">Cluster: </span>
-      <span className={chosen ? 'truncate font-mono' : 'truncate'}>{chosen ?? 'Choose a cluster'}</span>
+      <span className={chosen ? 'truncate font-mono' : 'truncate'}>{chosen || 'Choose a cluster'}</span>
       <ChevronsUpDown className="text-muted" />
     </>
   );
@@ -23,17 +25,17 @@ export function ClusterPicker() {
     <Popover small align="start" label={label} className="min-w-0 max-w-80 shrink!">
       {(close) => (
         <div className="max-h-96 overflow-y-auto">
-          {clusters.map(({ name, state }) => (
+          {!clusters && <p className="p-2 text-muted">{problem?.message ?? 'Loading…'}</p>}
+          {clusters?.map(({ name, state }) => (
             <MenuItem
               key={name}
-              aria-current={name === chosen || undefined}
+              aria-current={shownNames.includes(name) || undefined}
               onClick={() => {
-                // A revision's number means nothing in another cluster.
-                setQuery({ cluster: name, revision: undefined, against: undefined });
+                setQuery(inCluster(name));
                 close();
               }}
             >
-              <Check className={name === chosen ? '' : 'invisible'} />
+              <Check className={shownNames.includes(name) ? '' : 'invisible'} />
               <span className="name flex-1 py-1">{name}</span>
               <ClusterState state={state} />
             </MenuItem>

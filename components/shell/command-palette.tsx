@@ -13,6 +13,7 @@ import { describeRef } from '@/domain/rbac/objects';
 import { useAnswer } from '../api/use-answer';
 import { useClusters } from '../api/use-clusters';
 import { Dialog } from '../ui/dialog';
+import { inCluster } from '../url/search';
 import { useUrl } from '../url/use-url';
 import { NAVIGATION } from './navigation';
 import { useTheme } from './theme';
@@ -48,7 +49,7 @@ function useEntries(text: string): Record<string, Entry[]> {
         .map(({ name }) => ({
           title: `Switch to cluster ${name}`,
           icon: Server,
-          run: () => setQuery({ cluster: name }),
+          run: () => setQuery(inCluster(name)),
         })),
       { title: 'Switch theme between light and dark', icon: SunMoon, run: toggle },
     ]),
@@ -105,10 +106,10 @@ export default function CommandPalette({ onClose }: { onClose(): void }) {
                     run();
                     onClose();
                   }}
-                  className="flex h-8 cursor-pointer items-center gap-2.5 rounded-md px-2.5 aria-selected:bg-subtle"
+                  className="flex cursor-pointer items-center gap-2.5 rounded-md px-2.5 py-1.5 aria-selected:bg-subtle"
                 >
                   <Icon className="text-muted" />
-                  <span className="truncate">{title}</span>
+                  <span className="wrap-anywhere min-w-0">{title}</span>
                 </Command.Item>
               ))}
             </Command.Group>

@@ -9,7 +9,9 @@ import { useUrl } from '../url/use-url';
 /** "Live" needs both links: from the cluster to Rolecall, and from Rolecall to this page. */
 export function LiveIndicator() {
   const { state } = useConnection();
-  const { current } = useClusters();
+  const { clusters = [], shownNames } = useClusters();
+  const shown = clusters.filter(({ name }) => shownNames.includes(name));
+  const leastLive = shown.find((cluster) => cluster.state !== 'live') ?? shown[0];
   const { at } = useUrl();
   return (
     <span role="status" aria-label="Connection" className="flex">
@@ -18,7 +20,7 @@ export function LiveIndicator() {
       ) : at && at !== 'now' ? (
         <Badge tone="accent">Past</Badge>
       ) : (
-        state === 'open' && current && <ClusterState state={current.state} />
+        state === 'open' && leastLive && <ClusterState state={leastLive.state} />
       )}
     </span>
   );

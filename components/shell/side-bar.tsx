@@ -1,14 +1,22 @@
 'use client';
 
+import { Play } from 'lucide-react';
 import { usePathname } from 'next/navigation';
+import { useClusters } from '../api/use-clusters';
+import { hasDemo } from '../demo/has-demo';
 import { AppLink } from '../url/app-link';
 import { BASE_PATH } from '../url/base-path';
 import { NAVIGATION } from './navigation';
 
 const GROUPS = [undefined, 'Ask', 'History', 'Review'] as const;
 
+const ENTRY =
+  'group flex h-7.5 items-center gap-2.5 rounded-md px-2 hover:bg-subtle aria-[current]:bg-subtle aria-[current]:font-medium';
+const ICON = { className: 'size-4 text-muted group-aria-[current]:text-accent', strokeWidth: 1.75 };
+
 export function SideBar({ onNavigate }: { onNavigate?(): void }) {
   const pathname = usePathname();
+  const { clusters } = useClusters();
   return (
     <nav aria-label="Pages" className="space-y-4 px-2.5 pb-4">
       <AppLink
@@ -30,9 +38,9 @@ export function SideBar({ onNavigate }: { onNavigate?(): void }) {
                   href={path}
                   onClick={onNavigate}
                   aria-current={[path, ...also].includes(pathname) ? 'page' : undefined}
-                  className="group flex h-7.5 items-center gap-2.5 rounded-md px-2 hover:bg-subtle aria-[current]:bg-subtle aria-[current]:font-medium"
+                  className={ENTRY}
                 >
-                  <Icon className="size-4 text-muted group-aria-[current]:text-accent" strokeWidth={1.75} />
+                  <Icon {...ICON} />
                   {title}
                 </AppLink>
               </li>
@@ -40,6 +48,18 @@ export function SideBar({ onNavigate }: { onNavigate?(): void }) {
           </ul>
         </div>
       ))}
+      {hasDemo(clusters) && (
+        <AppLink
+          href="/demo"
+          query={{ cluster: undefined, at: undefined }}
+          onClick={onNavigate}
+          aria-current={pathname === '/demo' ? 'page' : undefined}
+          className={ENTRY}
+        >
+          <Play {...ICON} />
+          Recorded incidents
+        </AppLink>
+      )}
     </nav>
   );
 }

@@ -1,5 +1,6 @@
 'use client';
 
+import { unique } from '@/domain/collections';
 import type { AnswerOf } from '@/domain/questions/question';
 import { subjectQuestion } from '@/domain/questions/subject';
 import { NamespaceFilter, SubjectField, TextField } from '../question/fields';
@@ -12,11 +13,10 @@ import { Targets, Verbs } from '../rbac/rule';
 import { SubjectList } from '../rbac/subject-list';
 import { SubjectViews } from '../rbac/subject-views';
 import { UnresolvedBindings } from '../rbac/unresolved-bindings';
-import { buttonClass } from '../ui/button';
+import { namespaceMentions } from '../sentence/mentions';
 import type { Column } from '../ui/data-table';
 import { Facts } from '../ui/facts';
 import { FoldedTable } from '../ui/folded-table';
-import { AppLink } from '../url/app-link';
 
 type Item = AnswerOf<typeof subjectQuestion>['items'][number];
 
@@ -34,7 +34,7 @@ const FIELDS = (
 );
 
 const COLUMNS: Column<Item>[] = [
-  { header: 'Resources', bare: true, cell: ({ rule }) => <Targets rule={rule} /> },
+  { header: 'Resources', bare: true, cell: ({ rule, namespace }) => <Targets rule={rule} query={{ namespace }} /> },
   { header: 'Verbs', width: 'w-[22%]', bare: true, cell: ({ rule }) => <Verbs verbs={rule.verbs} /> },
   { header: 'Scope', width: 'w-32', cell: ({ namespace }) => <NamespaceLink namespace={namespace} /> },
   {
@@ -47,22 +47,16 @@ const COLUMNS: Column<Item>[] = [
 
 export function SubjectScreen() {
   const asked = useQuestion(subjectQuestion);
-  const changesLink = asked.isAsked && (
-    <AppLink href="/changes" query={{ subject: asked.query.subject }} className={buttonClass({ small: true })}>
-      Changes
-    </AppLink>
-  );
   return (
     <QuestionPage
       asked={asked}
       fields={FIELDS}
       examples={EXAMPLES}
-      actions={
-        <>
-          <SubjectViews subject={asked.query.subject} />
-          {changesLink}
-        </>
-      }
+      actions={<SubjectViews subject={asked.query.subject} />}
+      mentions={({ items }) => {
+        const [only, ...others] = unique(items.flatMap(({ namespace, builtIn }) => (builtIn ? [] : (namespace ?? []))));
+        return namespaceMentions(others.length > 0 ? undefined : (only ?? asked.query.namespace));
+      }}
       isEmpty={({ items, superuser, unresolved }) => items.length + unresolved.length === 0 && !superuser}
     >
       {({ subject, items, builtIn, groups, members, unresolved }) => (

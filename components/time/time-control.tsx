@@ -31,7 +31,7 @@ function TimeForm({ at, onPick }: { at?: string; onPick(at?: string): void }) {
   return (
     <form onSubmit={submit} className="space-y-3 p-2">
       <div className="space-y-1">
-        <label htmlFor={id} className="block font-medium text-muted text-xs">
+        <label htmlFor={id} className="field-label">
           Go to a time ({zoneName(Date.now(), zone)})
         </label>
         <div className="flex gap-1.5">
@@ -76,13 +76,7 @@ export function TimeControl() {
     <>
       <Clock className="text-muted" />
       <span className="sr-only">Time: </span>
-      {at ? (
-        <span className="max-w-52 truncate max-sm:sr-only">
-          <AskedTime value={at} />
-        </span>
-      ) : (
-        'Now'
-      )}
+      <span className="max-w-52 truncate max-sm:sr-only">{at ? <AskedTime value={at} /> : 'Now'}</span>
       <ChevronDown className="text-muted" />
     </>
   );

@@ -3,6 +3,7 @@ import { GlyphIcon, LOOKS } from './glyph';
 
 export const BANDS = {
   gap: { label: 'not recorded', className: 'hatched' },
+  filled: { label: 'from the audit log', className: 'bg-accent/8' },
   absent: { label: 'did not exist', className: 'bg-bad/8' },
 };
 

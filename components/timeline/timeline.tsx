@@ -119,7 +119,7 @@ export function Timeline({ marks, bands = [], laneLabel, zoom, fit, onZoom, sele
         <Some items={lanes} most={10}>
           {(lane) => (
             <div className="@2xl:grid grid-cols-[15rem_1fr] items-center">
-              <div className="relative flex min-w-0 cursor-auto items-center gap-2 @2xl:pt-2.5 @2xl:pr-3 @2xl:pb-0.5 @max-2xl:-mb-2 @max-2xl:pt-1">
+              <div className="relative flex min-w-0 cursor-auto items-center gap-2 @2xl:pt-2.5 @2xl:pr-3 @2xl:pb-0.5 @max-2xl:-mb-0.5">
                 <div className="mr-auto min-w-0 rounded bg-surface">{laneLabel(lane.key)}</div>
                 {lane.earlier > 0 && extent && (
                   <button

@@ -5,7 +5,7 @@ export function TextArea({ label, ...props }: { label: string } & ComponentProps
   const id = useId();
   return (
     <div className="w-full space-y-1">
-      <label htmlFor={id} className="block font-medium text-muted text-xs">
+      <label htmlFor={id} className="field-label">
         {label}
       </label>
       <textarea

@@ -22,6 +22,14 @@ export function following(path: string, current: URLSearchParams): string {
   return withQuery(path, Object.fromEntries(FOLLOWING.map((name) => [name, own.get(name) ?? current.get(name) ?? ''])));
 }
 
+/** Moves a page to another cluster, where a revision's number means nothing. A comparison keeps its left side. */
+export const inCluster = (cluster: string): Query => ({
+  cluster,
+  revision: undefined,
+  against: undefined,
+  'right.cluster': undefined,
+});
+
 /** The question that a page's URL asks. Throws on a name it does not know, which would silently ask another. */
 export function readQuestion(question: Question, search: URLSearchParams, viewParameters: readonly string[]): Query {
   const names = parameterNames(question);

@@ -34,7 +34,7 @@ function Gives(use: BindingUseItem) {
         <Fold key={state} label={count(use[state].length, noun) + words}>
           <div className="ml-1.5 space-y-1 border-l pl-3">
             <Some items={use[state]} most={12}>
-              {(rule) => <Rule rule={rule} />}
+              {(rule) => <Rule rule={rule} query={{ namespace: use.binding.namespace }} />}
             </Some>
           </div>
         </Fold>

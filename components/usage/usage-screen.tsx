@@ -1,6 +1,7 @@
 'use client';
 
 import { CalendarRange, Download } from 'lucide-react';
+import { unique } from '@/domain/collections';
 import type { AnswerOf } from '@/domain/questions/question';
 import { type UsedItem, usageQuestion } from '@/domain/questions/usage';
 import { count } from '@/domain/wording';
@@ -10,6 +11,7 @@ import { QuestionPage } from '../question/question-page';
 import { useQuestion } from '../question/use-question';
 import { ObjectLink, UserLink } from '../rbac/links';
 import { SubjectViews } from '../rbac/subject-views';
+import { mentionOf, mentionsIn } from '../sentence/mentions';
 import { formatDuration } from '../time/format';
 import { Time } from '../time/time';
 import { Button } from '../ui/button';
@@ -26,12 +28,17 @@ type Answer = AnswerOf<typeof usageQuestion>;
 
 const FILE_NAME = 'minimal-roles.yaml';
 
+const EXAMPLES = [
+  { label: 'What do service accounts use?', query: { subject: 'Group/system:serviceaccounts' } },
+  { label: 'Who needs the cluster-admin binding?', query: { binding: 'ClusterRoleBinding/cluster-admin' } },
+];
+
 const FIELDS = (
   <>
-    <SubjectField placeholder="ServiceAccount/prod/web" />
-    <TextField name="binding" label="Or binding" placeholder="RoleBinding/prod/viewers" wide />
+    <SubjectField placeholder="e.g. ServiceAccount/prod/web" />
+    <TextField name="binding" label="Or binding" placeholder="e.g. RoleBinding/prod/viewers" wide />
     <TimeField name="since" label="Since" />
-    <TimeField name="until" label="Until" />
+    <TimeField name="until" label="Until" placeholder="Now" />
     <CheckField name="anyName" label="Roles without names" />
   </>
 );
@@ -127,6 +134,19 @@ function Usage({ answer, more }: { answer: Answer; more?: More }) {
   );
 }
 
+/** The sentence lists a subject's first three roles by their bare names. */
+function mentionsOf({ subject, bindings }: Answer) {
+  if (!subject) return mentionsIn(bindings);
+  const roles = bindings.flatMap(({ role, builtIn }) => (builtIn ? [] : role));
+  const listed = unique(roles.map(({ name }) => name)).slice(0, 3);
+  return [
+    mentionOf(subject),
+    ...roles
+      .filter(({ name }) => listed.includes(name))
+      .map((role) => ({ ...mentionOf(role, {}, ''), text: role.name })),
+  ];
+}
+
 export function UsageScreen() {
   const asked = useQuestion(usageQuestion, { isAsked: ({ subject, binding }) => Boolean(subject || binding) });
   return (
@@ -134,6 +154,8 @@ export function UsageScreen() {
       asked={asked}
       fields={FIELDS}
       actions={<SubjectViews subject={asked.query.subject} />}
+      examples={EXAMPLES}
+      mentions={mentionsOf}
       isEmpty={({ items, bindings }) => items.length + bindings.length === 0}
     >
       {(answer) => <Usage answer={answer} more={asked.more} />}

@@ -1,17 +1,16 @@
 import type { UsedItem } from '@/domain/questions/usage';
 import { allOf, count } from '@/domain/wording';
-import { NamespaceLink } from '../rbac/links';
+import { NameLink, NamespaceLink } from '../rbac/links';
 import { Verbs } from '../rbac/rule';
-import { AppLink } from '../url/app-link';
 
 /** One permission on one line. Its resource leads to everyone else who holds it. */
 export function Used({ verb, resource, namespace, names, nameCount = 0 }: UsedItem) {
   return (
     <span className="flex min-w-0 flex-wrap items-baseline gap-x-1.5">
       <Verbs verbs={[verb]} />
-      <AppLink href="/who-can" query={{ verb, resource, namespace }} className="name hover:text-accent hover:underline">
+      <NameLink href="/who-can" query={{ verb, resource, namespace }} title="Who can do this?">
         {resource}
-      </AppLink>
+      </NameLink>
       {names && <span className="text-muted text-xs">named</span>}
       {names && (
         <span className="name">

@@ -15,7 +15,7 @@ export function Welcome({ notes, onImport }: { notes: readonly string[]; onImpor
         </p>
       </div>
       {notes.length > 0 && (
-        <Callout title="No cluster is being recorded">
+        <Callout>
           {notes.map((note) => (
             <p key={note}>{note}</p>
           ))}

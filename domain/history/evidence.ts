@@ -4,7 +4,6 @@ import { KINDS, type Kind, pluralOf } from '../rbac/kinds';
 import { type Sight, sees } from '../rbac/sight';
 import { ANY_NAMESPACE } from '../rbac/snapshot';
 import { allOf, count } from '../wording';
-import { damageLimits } from './audit-evidence';
 import {
   type ClusterRecord,
   coveredIntervals,
@@ -16,9 +15,9 @@ import {
 } from './cluster-record';
 import { contains, type Gap, type Interval, overlaps } from './coverage';
 import {
-  coversAll,
   fileChangeLimits,
   filesSince,
+  isFilledByLog,
   latestFileLimits,
   logOnlyLimits,
   rebuiltLimits,
@@ -107,12 +106,12 @@ function presentLimits(record: ClusterRecord, kinds: readonly Kind[], now: Insta
   });
 }
 
-function gapLimit({ audit }: ClusterRecord, gap: Gap): Limit {
+function gapLimit(record: ClusterRecord, gap: Gap): Limit {
   const { since, until, kinds } = gap;
   const when = `from ${formatInstant(since)} ${until === Infinity ? 'on' : `to ${formatInstant(until)}`}`;
-  const isFilled =
-    audit?.hasBodies && !audit.lacksBodies && coversAll(audit, gap) && damageLimits(audit, gap).length === 0;
-  const outcome = isFilled ? 'changes in that gap come from the audit log' : 'changes in that gap may be missing';
+  const outcome = isFilledByLog(record, gap)
+    ? 'changes in that gap come from the audit log'
+    : 'changes in that gap may be missing';
   return { note: `${named(kinds)} were not watched ${when}; ${outcome}.` };
 }
 

@@ -1,12 +1,13 @@
 import { unique } from '../collections';
-import { type Kind, pluralOf } from '../rbac/kinds';
+import { ACCESS_KINDS, type Kind, pluralOf } from '../rbac/kinds';
 import { describeRef, type ObjectRef } from '../rbac/objects';
 import { allOf } from '../wording';
 import { auditLimitsDuring, damageLimits } from './audit-evidence';
 import type { AuditWindow } from './audit-records';
 import { type ClusterRecord, wasWatched, watchedSince } from './cluster-record';
-import { type Interval, overlaps } from './coverage';
+import { type Gap, type Interval, overlaps } from './coverage';
 import type { Limit } from './evidence';
+import { keptPartOf } from './kept-window';
 import { formatInstant, type Instant } from './time';
 
 const MOST_NAMED = 3;
@@ -21,7 +22,22 @@ function uncoveredIn(log: AuditWindow | undefined, { since, until }: Interval): 
     .filter((rest) => rest.until - rest.since > ROUNDING);
 }
 
-export const coversAll = (log: AuditWindow | undefined, interval: Interval) => uncoveredIn(log, interval).length === 0;
+/** Whether the log shows every change in a time that no watch saw. Only bodies of access kinds are kept track of. */
+export const isFilledByLog = ({ audit }: ClusterRecord, gap: Gap) =>
+  audit?.hasBodies === true &&
+  !audit.lacksBodies &&
+  gap.kinds.every((kind) => ACCESS_KINDS.includes(kind)) &&
+  uncoveredIn(audit, gap).length === 0 &&
+  damageLimits(audit, gap).length === 0;
+
+/** The start of the watch, or of a log that leads up to it and shows every change. */
+export function changesKnownSince(record: ClusterRecord, kinds: Kind[]): Instant | undefined {
+  const until = watchedSince(record, kinds);
+  if (until === undefined) return undefined;
+  const intervals = keptPartOf(record.audit, record.kept)?.intervals ?? [];
+  const since = intervals.findLast((interval) => interval.since < until)?.since;
+  return since !== undefined && isFilledByLog(record, { since, until, kinds }) ? since : until;
+}
 
 /** The times at which the whole state is known, oldest first: each dump, and the start of the watch. */
 export const anchorsOf = (record: ClusterRecord) =>

@@ -20,6 +20,7 @@ export const clusterShape = z
         kind: z.enum(ALL_KINDS),
         state: z.enum([...WATCH_STATES, 'imported']),
         objects: z.number().nullable().describe('Null when the kind is not recorded.'),
+        limited: z.literal(true).optional().describe('You may not read them all. objects counts those that you may.'),
         recordedSince: timestamp.optional(),
         problem: z.string().optional(),
       }),

@@ -13,7 +13,7 @@ export const overviewQuestion = defineQuestion({
   parameters: z.object({ cluster: p.cluster, at: p.at }),
   examples: [''],
   answer: answerShape({
-    cluster: clusterShape,
+    cluster: clusterShape.describe('With at, its objects are counted at that time.'),
     recent: z.array(changeShape),
     busiest: z.array(z.object({ object: refShape, changes: z.number(), lastChange: timestamp })),
     busiestSince: timestamp.describe('The start of the 24 recorded hours that busiest counts.'),

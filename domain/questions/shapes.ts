@@ -73,6 +73,7 @@ export const gapShape = z
     since: timestamp,
     until: timestamp.optional().describe('Absent while it lasts.'),
     kinds: z.array(z.enum(ALL_KINDS)),
+    filled: z.literal(true).optional().describe('No watch saw this time, but the audit log shows its changes.'),
   })
   .meta({ id: 'Gap', description: 'A time in which changes may have been missed.' });
 

@@ -71,6 +71,7 @@ test('a refusal in the audit log is one click from its explanation, and the othe
     'Group system:serviceaccounts:kube-system can create pods/binding in registry on demo-west but not on demo-east',
   );
   await expect(page.getByRole('link', { name: 'registry/legacy-placement' })).toBeVisible();
+  await expect(page.getByRole('button', { name: 'Cluster: demo-east ↔ demo-west' })).toBeVisible();
   await expectAccessible(page);
 });
 

@@ -102,6 +102,13 @@ test('a runbook link survives the sign-in page, and signing out ends it', async 
     /^<iframe src=".*\/who-can\?verb=get&amp;.*embed=1/,
   );
 
+  // A kind that she may not read is not shown as zero, and only trying shows into which new cluster she may import.
+  await page.goto(app.page('clusters'));
+  await expect(page.getByRole('link', { name: 'ClusterRoleBindings None you may read' })).toBeVisible();
+  await expect(page.getByRole('group', { name: 'Drop files' })).toHaveCount(0);
+  await page.getByRole('link', { name: 'Import files' }).click();
+  await expect(page.getByRole('group', { name: 'Drop files' })).toBeVisible();
+
   await page.getByRole('button', { name: 'Signed in as alice' }).click();
   await page.getByRole('button', { name: 'Sign out' }).click();
   await expect(page.getByRole('heading', { name: 'Sign in to Rolecall' })).toBeVisible();

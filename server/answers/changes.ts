@@ -1,6 +1,7 @@
 import { watchedSince } from '@/domain/history/cluster-record';
 import { type Interval, overlaps } from '@/domain/history/coverage';
 import { toEvidence } from '@/domain/history/evidence';
+import { isFilledByLog } from '@/domain/history/file-evidence';
 import { endOfMillisecond, formatInstant, type Instant } from '@/domain/history/time';
 import { badParameter } from '@/domain/problem';
 import type { changesQuestion } from '@/domain/questions/changes';
@@ -38,7 +39,7 @@ export const gapItemsIn = (
     .gaps(kinds)
     .filter((gap) => overlaps(gap, { since, until }))
     .slice(-MOST_GAPS)
-    .map(gapItem);
+    .map((gap) => ({ ...gapItem(gap), filled: isFilledByLog(view.record, gap) || undefined }));
 
 async function findChanges(view: ClusterView, filter: HistoryFilter, { subject, cursor, limit }: Parameters) {
   const before = positionOf(cursor);

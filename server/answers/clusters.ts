@@ -47,7 +47,7 @@ export function clusterItem(view: ClusterView): ClusterItem {
     problem: state === 'stopped' ? undefined : kinds.find(({ problem }) => problem)?.problem,
     recordedSince: formatIfAny(watchedSince(record)),
     recordedUntil: state === 'live' || ends.length === 0 ? undefined : formatInstant(Math.min(...ends)),
-    kinds,
+    kinds: kinds.map((item) => (view.sight.kinds[item.kind] === 'all' ? item : { ...item, limited: true })),
     auditLog: log && {
       since: formatInstant(log.since),
       until: formatInstant(log.until),

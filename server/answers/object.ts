@@ -1,8 +1,7 @@
 import type { Attribution } from '@/domain/history/attribution';
-import { watchedSince } from '@/domain/history/cluster-record';
 import { reachOf } from '@/domain/history/effect';
 import { toEvidence } from '@/domain/history/evidence';
-import { logOnlyLimits } from '@/domain/history/file-evidence';
+import { changesKnownSince, logOnlyLimits } from '@/domain/history/file-evidence';
 import { fieldOwners } from '@/domain/history/managed-fields';
 import { type Revision, stateAfter } from '@/domain/history/revision';
 import { endOfMillisecond, formatInstant } from '@/domain/history/time';
@@ -121,7 +120,7 @@ export async function answerObject(viewpoint: Viewpoint, parameters: Parameters)
     ...view.limitsDuring(basis, window),
     ...(at === undefined ? [] : (await view.moment(parameters.at, object.namespace, kinds)).limits),
   ];
-  const since = watchedSince(view.record, kinds) ?? view.audit.window?.since;
+  const since = changesKnownSince(view.record, kinds) ?? view.audit.window?.since;
   const reach = reachOf(object);
   const surroundings = at === undefined ? view.present(reach) : await view.snapshotAt(at, reach);
   const shown = [...page.items, inForce, selected, against].filter((revision) => revision !== undefined);

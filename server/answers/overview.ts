@@ -4,10 +4,14 @@ import type { ClusterItem } from '@/domain/questions/clusters';
 import type { overviewQuestion } from '@/domain/questions/overview';
 import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
 import { ACCESS_KINDS } from '@/domain/rbac/kinds';
+import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
+import type { Moment } from '@/server/access/cluster-view';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { changeItems } from './change-items';
 import { windowOf } from './changes';
 import { clusterItem, presentLimitsOf } from './clusters';
+
+type KindItem = ClusterItem['kinds'][number];
 
 const SHOWN = 10;
 const DAY_MS = 86_400_000;
@@ -22,20 +26,30 @@ function describe({ name, state, recordedSince, recordedUntil }: ClusterItem): s
   return `${name} ${state === 'stopped' ? 'is not being recorded' : 'cannot be read'}; ${record}.`;
 }
 
+/** Before a kind was watched, only files show it, and they seldom hold all accounts or namespaces of the time. */
+function countedAt({ snapshot, at, isRecorded }: Moment, item: KindItem): KindItem {
+  const { kind, state, recordedSince } = item;
+  const found = snapshot.count(kind);
+  const wasWatched = recordedSince !== undefined && Date.parse(recordedSince) <= at;
+  const isInFiles = found > 0 && (state === 'imported' || ACCESS_KINDS.includes(kind));
+  return { ...item, objects: isRecorded && (wasWatched || isInFiles) ? found : null };
+}
+
 export async function answerOverview(
   viewpoint: Viewpoint,
   parameters: ParametersOf<typeof overviewQuestion>,
 ): Promise<AnswerOf<typeof overviewQuestion>> {
   const view = await viewpoint.cluster(parameters.cluster);
   const cluster = clusterItem(view);
+  const moment = parameters.at === undefined ? undefined : await view.moment(parameters.at, ANY_NAMESPACE);
   const filter = { kinds: ACCESS_KINDS, changesOnly: true, ...windowOf(parameters) };
   const recent = await view.history.list(filter, SHOWN);
   const end = parameters.at ?? (cluster.state === 'live' ? view.now : (recent[0]?.at ?? view.now));
   const busiest = await view.history.busiest({ ...filter, since: end - DAY_MS }, SHOWN);
   return {
     summary: describe(cluster),
-    evidence: toEvidence(presentLimitsOf(view)),
-    cluster,
+    evidence: toEvidence(moment?.limits ?? presentLimitsOf(view)),
+    cluster: moment?.isPast ? { ...cluster, kinds: cluster.kinds.map((kind) => countedAt(moment, kind)) } : cluster,
     recent: await changeItems(view, recent),
     busiest: busiest.map(({ ref, changes, last }) => ({ object: ref, changes, lastChange: formatInstant(last) })),
     busiestSince: formatInstant(end - DAY_MS),

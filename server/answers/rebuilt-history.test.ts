@@ -176,6 +176,27 @@ it('says of a cluster what its audit log covers', async () => {
   });
 });
 
+it('counts the overview’s objects at the asked time, and none before the record', async () => {
+  const ask = await imported([builtIn, before, log]);
+  const counted = async (at?: string) =>
+    (await ask('overview', { at })).cluster.kinds.find(({ kind }) => kind === 'ClusterRole').objects;
+  const listed = async (at?: string) => (await ask('objects', { kind: 'ClusterRole', state: 'existing', at })).total;
+  expect([await counted(T), await counted()]).toEqual([await listed(T), await listed()]);
+  expect(await counted(T)).not.toBe(await counted());
+  expect(await counted('2020-01-01T00:00:00Z')).toBeNull();
+});
+
+it('marks a count as limited where the viewer may not read the whole kind', async () => {
+  const sight = { ...FULL_SIGHT, kinds: { ...FULL_SIGHT.kinds, ClusterRole: new Map() } };
+  const [{ kinds }] = (await (await imported(now))('clusters', {}, sight)).items;
+  expect(kinds.filter(({ limited }) => limited)).toMatchObject([{ kind: 'ClusterRole', objects: 0 }]);
+});
+
+it('says only once where the log begins and ends', async () => {
+  const { evidence } = await (await imported(log))('loops', { since: '2026-12-25T09:00:00Z' });
+  expect(evidence.notes).toEqual(['The audit log begins at 2026-12-25T10:30:26.426Z.']);
+});
+
 it('says whether the viewer may import', async () => {
   const ask = await imported(log);
   expect((await ask('clusters')).mayImport).toBe(true);

@@ -18,7 +18,9 @@ export function loopLimits(record: ClusterRecord, sight: Sight, basis: Basis, wi
   const ofLog = log
     ? auditLimitsDuring(log, window, wasWatched(record) ? now : undefined)
     : [record.audit ? hidden : missing];
-  const remarks = log ? [`The audit log runs from ${formatInstant(log.since)} to ${formatInstant(log.until)}.`] : [];
+  const ends = log ? [log.since, log.until].map(formatInstant) : [];
+  const isSaid = ofLog.some(({ note }) => ends.some((end) => note.includes(end)));
+  const remarks = log && !isSaid ? [`The audit log runs from ${ends.join(' to ')}.`] : [];
   if (wasWatched(record)) {
     const ofWatch = limitsDuring(record, sight, basis, window, now);
     // Either source is something to judge by.
