@@ -35,7 +35,7 @@ const FIELDS = (
 const Title = ({ kind, name, namespace }: ObjectRef) => (
   <>
     <span className="font-medium text-muted">{kind} </span>
-    <span className="wrap-anywhere inline-block whitespace-pre-wrap font-medium font-mono [&_a]:text-[1em] [&_a]:text-muted">
+    <span className="wrap-anywhere inline-block whitespace-pre-wrap font-medium font-mono [&_a]:text-[1em] [&_a]:text-muted [&_a]:underline [&_a]:decoration-1 [&_a]:decoration-muted/50 [&_a]:underline-offset-3">
       {namespace && (
         <span className="text-muted">
           <NamespaceLink namespace={namespace} />/
