@@ -199,7 +199,7 @@ export function limitsDuring(
   limits.push(...presentLimits(record, neverWatched, now));
   if (start !== undefined && (window.since ?? asked.until) < start) {
     limits.push({
-      note: `Recording began at ${formatInstant(start)}; earlier changes ${filesSince(record) < start ? 'are known only as far as files show them' : 'are not recorded'}.`,
+      note: `Recording began at ${formatInstant(start)}; earlier changes ${filesSince(record) < (watchedSince(record) ?? start) ? 'are known only as far as files show them' : 'are not recorded'}.`,
       state: asked.until < start ? 'not-recorded' : undefined,
     });
   }
