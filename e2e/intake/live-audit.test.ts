@@ -15,8 +15,8 @@ import {
   until,
   user,
   writeKubeconfig,
-} from './harness';
-import { makeCertificate } from './harness/certificate';
+} from '../harness';
+import { makeCertificate } from '../harness/certificate';
 
 const TOKEN = 'a-token-for-the-webhook-alone';
 const folder = scratchFolder();
