@@ -1,6 +1,18 @@
 import { rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { globSync } from 'tinyglobby';
+
+const CLIENT_NODE = join('@kubernetes', 'client-node', 'dist');
+
+/** client-node does not declare that it has no side effects, so its 700 unused API classes would load at each start. */
+const onlyUsedClientNode = {
+  name: 'only-used-client-node',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^\.\.?\/.*\.js$/ }, ({ path, importer, resolveDir }) =>
+      importer.includes(CLIENT_NODE) ? { path: resolve(resolveDir, path), sideEffects: false } : undefined,
+    ),
+};
 
 rmSync('dist', { recursive: true, force: true });
 await build({
@@ -18,6 +30,7 @@ await build({
   external: ['next', 'libsql', 'pg', 'pino'],
   // client-node's node-fetch loads this polyfill without using it, Unicode tables and all.
   alias: { 'whatwg-url': 'node:url' },
+  plugins: [onlyUsedClientNode],
   banner: {
     js: "import { createRequire as bundleRequire } from 'node:module'; const require = bundleRequire(import.meta.url);",
   },
