@@ -1,4 +1,6 @@
 import * as z from 'zod';
+// Through `z.core`, every one of zod's locales would be bundled.
+import { toDotPath } from 'zod/v4/core';
 import type { Kind } from '../rbac/kinds';
 import { type Fields, fieldsOf, isFields, listOf } from './documents';
 
@@ -66,7 +68,7 @@ const SCHEMAS: Record<Kind, z.ZodObject> = {
 /** What keeps this from being an object of its kind, such as "rules[0].verbs must be a list". */
 export function faultOf(kind: Kind, object: Fields): string | undefined {
   const [issue] = SCHEMAS[kind].safeParse(object).error?.issues ?? [];
-  return issue && `${z.core.toDotPath(issue.path)} ${issue.message}`;
+  return issue && `${toDotPath(issue.path)} ${issue.message}`;
 }
 
 /**

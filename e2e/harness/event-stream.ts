@@ -1,3 +1,6 @@
+import { once } from 'node:events';
+import { get, type IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { createParser } from 'eventsource-parser';
 import type { Json } from './kube-client';
 import { until } from './wait';
@@ -15,18 +18,18 @@ export type EventStream = Awaited<ReturnType<typeof openEventStream>>;
 
 /** Collects server-sent events in the background. Resolves once the server has accepted the stream. */
 export async function openEventStream(url: string, headers: Record<string, string> = {}) {
-  const controller = new AbortController();
-  const response = await fetch(url, { headers, signal: controller.signal });
-  if (!response.ok || !response.body) throw new Error(`GET ${url}: ${response.status} ${await response.text()}`);
+  // With hundreds of streams in one process, fetch takes longer to read an event than the server takes to send it.
+  const request = get(url, { headers, agent: false });
+  const [response] = (await once(request, 'response')) as [IncomingMessage];
+  request.on('error', () => {});
+  if (response.statusCode !== 200) throw new Error(`GET ${url}: ${response.statusCode} ${await text(response)}`);
   const events: StreamEvent[] = [];
   const parser = createParser({
     onEvent: ({ id, event, data }) =>
       events.push({ id, event, data: data ? JSON.parse(data) : undefined, receivedAt: performance.now() }),
   });
-  const ended = response.body
-    .pipeThrough(new TextDecoderStream())
-    .pipeTo(new WritableStream({ write: (chunk) => parser.feed(chunk) }))
-    .catch(() => {});
+  response.setEncoding('utf8').on('data', (chunk: string) => parser.feed(chunk));
+  const ended = new Promise<void>((resolve) => response.on('error', () => {}).on('close', resolve));
   const changeEvents = () => events.filter(({ data }) => data?.object);
   return {
     events,
@@ -37,6 +40,6 @@ export async function openEventStream(url: string, headers: Record<string, strin
     /** The first event, past or future, whose `changes` item matches. */
     waitFor: (matches: (change: Json) => boolean) =>
       until(() => changeEvents().find(({ data }) => matches(data)) ?? false),
-    close: () => controller.abort(),
+    close: () => void request.destroy(),
   };
 }

@@ -1,13 +1,13 @@
-import { once } from 'node:events';
 import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type * as z from 'zod';
-import { chunks } from '@/domain/collections';
+import { chunks, getOrAdd } from '@/domain/collections';
 import type { Revision } from '@/domain/history/revision';
 import { Problem } from '@/domain/problem';
 import type { Change } from '@/domain/questions/change';
 import type { watchParameters } from '@/domain/questions/changes';
 import { ACCESS_KINDS } from '@/domain/rbac/kinds';
+import type { Sight } from '@/domain/rbac/sight';
 import type { ClusterView } from '@/server/access/cluster-view';
 import type { Viewer } from '@/server/access/viewer';
 import { requireReadable, type Sources, Viewpoint } from '@/server/access/viewpoint';
@@ -30,21 +30,33 @@ const SIGNAL_SPACING_MS = 300;
 /** Changes are joined to the audit log together, but a client that catches up should not wait for a whole batch. */
 const CHANGES_PER_JOIN = 50;
 
-/** Resolves to false if the time passed, or the stream ended, with nothing stored. */
-async function advanced(tail: Tail, ended: AbortSignal, patienceMs = HEARTBEAT_MS): Promise<boolean> {
-  const wait = new AbortController();
-  const stop = () => wait.abort();
-  const timer = globalThis.setTimeout(stop, patienceMs);
-  ended.addEventListener('abort', stop);
-  const result =
-    !ended.aborted &&
-    (await once(tail, 'advance', { signal: wait.signal }).then(
-      () => true,
-      () => false,
-    ));
-  clearTimeout(timer);
-  ended.removeEventListener('abort', stop);
-  return result;
+/** Resolves when something was stored, the time has passed or the stream has ended. */
+function advanced(tail: Tail, ended: AbortSignal, patienceMs = HEARTBEAT_MS): Promise<void> {
+  // Every client does this for every write, and `events.once` with a signal costs more than the rest of its turn.
+  return new Promise((resolve) => {
+    if (ended.aborted) return resolve();
+    const wake = () => {
+      clearTimeout(timer);
+      tail.off('advance', wake);
+      ended.removeEventListener('abort', wake);
+      resolve();
+    };
+    const timer = globalThis.setTimeout(wake, patienceMs);
+    tail.on('advance', wake);
+    ended.addEventListener('abort', wake);
+  });
+}
+
+const builtItems = new WeakMap<Tail['position'], WeakMap<Sight, Map<string, Promise<Change[]>>>>();
+
+/** Clients that keep up, and see the same, share one set of items until the store has moved on. */
+function sharedItems({ position }: Tail, view: ClusterView, revisions: readonly Revision[]): Promise<Change[]> {
+  const bySeqs = getOrAdd(
+    getOrAdd(builtItems, position, () => new WeakMap()),
+    view.sight,
+    () => new Map(),
+  );
+  return getOrAdd(bySeqs, revisions.map(({ seq }) => seq).join(), () => changeItems(view, revisions));
 }
 
 const isWanted = ({ ref }: Revision, { kind = [...ACCESS_KINDS], namespace }: Parameters) =>
@@ -106,7 +118,8 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
       });
       for (const chunk of chunks(wanted, CHANGES_PER_JOIN)) {
         const built = [...views.values()].map((view) =>
-          changeItems(
+          sharedItems(
+            tail,
             view,
             chunk.filter(({ cluster }) => cluster === view.name),
           ),

@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import type { ServerResponse } from 'node:http';
 import { RESPONSE_ALREADY_SENT } from '@hono/node-server/utils/response';
 import type { Context } from 'hono';
+import { getOrAdd } from '@/domain/collections';
+import type { Change } from '@/domain/questions/change';
 import { watchParameters } from '@/domain/questions/changes';
 import { parseQuery } from '@/domain/questions/question';
 import { openChangeStream, type StreamEvent } from '@/server/answers/change-stream';
@@ -12,10 +14,13 @@ import { queryOf } from './question-routes';
 /** A client that takes nothing for this long is dropped. It loses nothing: it can resume from its last id. */
 const SLOW_CLIENT_MS = 30_000;
 
+const serialised = new WeakMap<Change, string>();
+const jsonOf = (change: Change) => getOrAdd(serialised, change, () => JSON.stringify(change));
+
 /** A program that reads every `data` line as a change must find nothing else there, so the rest goes without data. */
 function frame(event: StreamEvent, isSignals: boolean): string {
   if (event.event === 'message')
-    return `${event.id ? `id: ${event.id}\n` : ''}data: ${JSON.stringify(event.change)}\n\n`;
+    return `${event.id ? `id: ${event.id}\n` : ''}data: ${jsonOf(event.change)}\n\n`;
   if (isSignals) return `event: ${event.event}\ndata: {}\n\n`;
   return event.event === 'synced' ? `: synced ${event.id}\nid: ${event.id}\n\n` : ': heartbeat\n\n';
 }

@@ -178,7 +178,7 @@ export class KindRecorder {
 
   async #store(revisions: readonly NewRevision[], checkpoint: string | undefined): Promise<void> {
     await this.session.write(async (write) => {
-      await appendRevisions(write, this.#key.cluster, revisions);
+      write.appended = await appendRevisions(write, this.#key.cluster, revisions);
       await saveCheckpoint(write, this.#key, checkpoint);
     });
     // The next events are compared with the heads in memory.

@@ -5,22 +5,17 @@ import { toRow } from './revision-rows';
 import type { RevisionRow } from './schema';
 import { ROWS_PER_STATEMENT, type Write } from './store';
 
+export const HEAD_COLUMNS = ['cluster', 'kind', 'namespace', 'name', 'seq', 'at'] as const;
+
 async function advanceHeads({ db }: Write, rows: readonly RevisionRow[]): Promise<void> {
   const latest = new Map<string, RevisionRow>();
   for (const row of rows) if (row.at >= (latest.get(refKey(row))?.at ?? -Infinity)) latest.set(refKey(row), row);
   if (latest.size === 0) return;
+  const seqs = Array.from(latest.values(), ({ seq }) => seq);
   await db
     .insertInto('heads')
-    .values(
-      [...latest.values()].map(({ cluster, kind, namespace, name, seq, at }) => ({
-        cluster,
-        kind,
-        namespace,
-        name,
-        seq,
-        at,
-      })),
-    )
+    .columns(HEAD_COLUMNS)
+    .expression(db.selectFrom('revisions').select(HEAD_COLUMNS).where('seq', 'in', seqs))
     .onConflict((conflict) =>
       conflict
         .columns(['cluster', 'kind', 'namespace', 'name'])
@@ -30,8 +25,8 @@ async function advanceHeads({ db }: Write, rows: readonly RevisionRow[]): Promis
     .execute();
 }
 
-/** Their bodies must be stored, and their seqs later than the log's. */
-export async function appendRows(write: Write, rows: readonly RevisionRow[]): Promise<void> {
+/** Their bodies must be stored, and their seqs later than the log's. Returns those that were new. */
+export async function appendRows(write: Write, rows: readonly RevisionRow[]): Promise<readonly RevisionRow[]> {
   const { db, log } = write;
   const { numInsertedOrUpdatedRows } = await db
     .insertInto('revisions')
@@ -46,14 +41,17 @@ export async function appendRows(write: Write, rows: readonly RevisionRow[]): Pr
   }
   await advanceHeads(write, stored);
   log.seq = Math.max(log.seq, ...stored.map(({ seq }) => seq));
+  return stored;
 }
 
 /** Stores revisions of any age, in any order. One that is stored already, at the same time, is passed over. */
-export async function appendRevisions(write: Write, cluster: string, revisions: readonly NewRevision[]): Promise<void> {
+export async function appendRevisions(write: Write, cluster: string, revisions: readonly NewRevision[]) {
+  const appended: RevisionRow[] = [];
   for (const chunk of chunks(revisions, ROWS_PER_STATEMENT)) {
     const bodies = new Map<string, string>();
     const rows = chunk.map((revision, index) => toRow(cluster, write.log.seq + index + 1, revision, bodies));
     await write.bodies.save(write.db, bodies);
-    await appendRows(write, rows);
+    appended.push(...(await appendRows(write, rows)));
   }
+  return appended;
 }

@@ -1,4 +1,5 @@
 import { chunks } from '@/domain/collections';
+import { HEAD_COLUMNS } from './append';
 import { ROWS_PER_STATEMENT, type Write } from './store';
 
 /** Takes back derived revisions that later evidence has overtaken, and points each name at its latest remaining one. */
@@ -12,15 +13,14 @@ export async function removeRevisions({ db, log }: Write, cluster: string, seqs:
       .returning(['kind', 'namespace', 'name'])
       .execute();
     for (const { kind, namespace, name } of orphans) {
-      const columns = ['cluster', 'kind', 'namespace', 'name', 'seq', 'at'] as const;
       const latest = db
         .selectFrom('revisions')
-        .select(columns)
+        .select(HEAD_COLUMNS)
         .where((eb) => eb.and({ cluster, kind, namespace, name }))
         .orderBy('at', 'desc')
         .orderBy('seq', 'desc')
         .limit(1);
-      await db.insertInto('heads').columns(columns).expression(latest).execute();
+      await db.insertInto('heads').columns(HEAD_COLUMNS).expression(latest).execute();
     }
   }
   if (seqs.length > 0) log.generation++;

@@ -1,7 +1,7 @@
 import type { NewRevision, Revision } from '@/domain/history/revision';
 import { type KubeObject, type ManagedFieldsEntry, type ObjectMeta, objectRef } from '@/domain/rbac/objects';
 import { hashOf } from './bodies';
-import { damaged } from './engine';
+import { damaged, withoutNul } from './engine';
 import { indexable } from './indexable';
 import type { RevisionRow } from './schema';
 import type { Reader } from './store';
@@ -32,13 +32,13 @@ export function toRow(cluster: string, seq: number, revision: NewRevision, bodie
     cluster,
     kind: content.kind,
     namespace: namespace ?? '',
-    name: indexable(name),
+    name: withoutNul(indexable(name)),
     at: revision.at,
     not_before: revision.notBefore ?? null,
     type: revision.type,
     source: revision.source,
     baseline: revision.baseline ? 1 : 0,
-    manager: revision.manager ?? null,
+    manager: revision.manager === undefined ? null : withoutNul(revision.manager),
     uid: uid ?? null,
     resource_version: resourceVersion ?? null,
     creation_timestamp: creationTimestamp ?? null,

@@ -7,7 +7,7 @@ import { damaged, type Engine, UnusableDatabase } from './engine';
 import { cannotOpen } from './failures';
 import { isPostgres } from './location';
 import { migrate } from './migrate';
-import type { Database, LogRow, Schema } from './schema';
+import type { Database, LogRow, RevisionRow, Schema } from './schema';
 import { sqliteEngine } from './sqlite';
 
 /** What a read needs. A Store is one, and so is a Write, which sees its own changes. */
@@ -21,6 +21,14 @@ export interface Write extends Reader {
   db: Transaction<Schema>;
   /** Stored on commit: add to a counter to tell readers. */
   log: LogRow;
+  /** Set by a write that has all the revisions that it stored at hand, so that the tail need not read them back. */
+  appended?: readonly RevisionRow[];
+}
+
+/** A write of this process, with the log as it found it and as it left it. */
+export interface Commit extends Pick<Write, 'appended'> {
+  from: LogRow;
+  to: LogRow;
 }
 
 /** How long a write waits for other processes. */
@@ -37,7 +45,7 @@ export class Store implements Reader {
   readonly bodies = new Bodies();
   readonly db: Kysely<Schema>;
   readonly #clock = new SharedClock();
-  readonly #commitListeners = new Set<() => void>();
+  readonly #commitListeners = new Set<(commit: Commit) => void>();
   #lastWrite: Promise<unknown> = Promise.resolve();
 
   /** The time by which leases and history are dated, the same in every process on this database. */
@@ -103,13 +111,14 @@ export class Store implements Reader {
           .returningAll()
           .executeTakeFirstOrThrow();
         hasBegun = true;
-        const log = { ...found };
-        const value = await work({ db, bodies: this.bodies, log });
-        if (!isDeepStrictEqual(log, { ...found })) await db.updateTable('log').set(log).execute();
-        return value;
+        const from = { ...found };
+        const write: Write = { db, bodies: this.bodies, log: { ...found } };
+        const result = await work(write);
+        if (!isDeepStrictEqual(write.log, from)) await db.updateTable('log').set(write.log).execute();
+        return { result, commit: { from, to: write.log, appended: write.appended } };
       });
-    const result = await this.#whenFree(attempt, () => !hasBegun);
-    for (const listener of this.#commitListeners) listener();
+    const { result, commit } = await this.#whenFree(attempt, () => !hasBegun);
+    for (const listener of this.#commitListeners) listener(commit);
     return result;
   }
 
@@ -126,7 +135,7 @@ export class Store implements Reader {
   }
 
   /** Only this process's commits are announced. The Tail polls for those of others. */
-  onCommit(listener: () => void): void {
+  onCommit(listener: (commit: Commit) => void): void {
     this.#commitListeners.add(listener);
   }
 

@@ -6,8 +6,9 @@ import type { Revision } from '@/domain/history/revision';
 import { readClusters } from './clusters';
 import { allHeads, revisionsStoredAfter } from './history';
 import { Present } from './present';
+import { toRevisions } from './revision-rows';
 import type { LogRow } from './schema';
-import type { Store } from './store';
+import type { Commit, Store } from './store';
 
 /** How late a commit by another process can be noticed. */
 const POLL_MS = 100;
@@ -24,6 +25,7 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
   #presents = new Map<string, Present>();
   /** The last revisions up to `position`, so that clients who keep up cost no query. */
   #recent: { after: number; revisions: Revision[] } = { after: 0, revisions: [] };
+  readonly #ownCommits: Commit[] = [];
   #recordsReadAt = 0;
   #latestRound: Promise<void> = Promise.resolve();
   #waitingRound: Promise<void> | undefined;
@@ -37,7 +39,10 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
   static async start(store: Store): Promise<Tail> {
     const tail = new Tail(store);
     await tail.#advance();
-    store.onCommit(() => void tail.catchUp());
+    store.onCommit((commit) => {
+      tail.#ownCommits.push(commit);
+      void tail.catchUp();
+    });
     tail.#poll = setInterval(() => void tail.catchUp(), POLL_MS).unref();
     return tail;
   }
@@ -96,14 +101,19 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
 
   async #advance(): Promise<void> {
     const from = this.position;
+    await this.#applyOwnCommits();
     const to = await this.store.position();
     const recordsAreStale = to.version !== from.version || Date.now() - this.#recordsReadAt > RECORDS_MAX_AGE_MS;
     const records = recordsAreStale ? await readClusters(this.store) : this.records;
     // Records may be ahead of `to`, and must not call a kind synced before its revisions are in memory.
     const end = recordsAreStale ? (await this.store.position()).seq : to.seq;
     // A log that has gone back was restored from a backup, or failed over to a standby that lagged.
-    if (to.generation !== from.generation || to.seq < from.seq) await this.#loadHeads(end);
-    while (this.position.seq < end) await this.#applyBatch(end);
+    if (to.generation !== from.generation || to.seq < this.position.seq) await this.#loadHeads(end);
+    while (this.position.seq < end) {
+      const { revisions, upTo } = await this.#readBatch(this.position.seq, end);
+      this.#apply(revisions, upTo);
+      if (upTo < end) await setImmediate();
+    }
     this.records = records;
     for (const record of records) if (record.kept) this.presentOf(record.name).forgetBefore(cutAt(record) ?? -Infinity);
     if (recordsAreStale) this.#recordsReadAt = Date.now();
@@ -111,16 +121,24 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
     if (end !== from.seq || to.version !== from.version || to.generation !== from.generation) this.emit('advance');
   }
 
-  async #applyBatch(end: number): Promise<void> {
-    const { revisions, upTo } = await this.#readBatch(this.position.seq, end);
+  /** Reading a row back takes longer than storing it. A commit that does not follow on directly is read like any other. */
+  async #applyOwnCommits(): Promise<void> {
+    for (const { from, to, appended } of this.#ownCommits.splice(0)) {
+      const { seq, generation } = this.position;
+      if (appended && from.seq === seq && to.generation === generation)
+        this.#apply(await toRevisions(this.store, appended), to.seq);
+    }
+  }
+
+  #apply(revisions: readonly Revision[], upTo: number): void {
     for (const revision of revisions) this.presentOf(revision.cluster).apply(revision);
     this.emit('revisions', revisions);
-    this.#recent.revisions.push(...revisions);
-    if (this.#recent.revisions.length > 2 * BATCH) {
-      this.#recent.after = this.#recent.revisions.splice(0, BATCH).at(-1)?.seq ?? upTo;
+    const recent = this.#recent;
+    recent.revisions.push(...revisions);
+    if (recent.revisions.length > 2 * BATCH) {
+      recent.after = recent.revisions.splice(0, recent.revisions.length - BATCH).at(-1)?.seq ?? upTo;
     }
     this.position = { ...this.position, seq: upTo };
-    if (upTo < end) await setImmediate();
   }
 
   async #loadHeads(seq: number): Promise<void> {

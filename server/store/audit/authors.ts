@@ -16,6 +16,7 @@ const NEARBY = 5000;
  */
 export async function readAuthors(reader: Reader, cluster: string, revisions: readonly Revision[]) {
   const authors = new Map<number, Attribution>();
+  if (revisions.length === 0) return authors;
 
   async function search(wanted: readonly Revision[], reach: number): Promise<Revision[]> {
     const spans = [...groupBy(wanted, ({ ref }) => refKey(ref)).values()].flatMap((ofName) => {

@@ -32,7 +32,8 @@ async function insertRows(write: Write, cluster: string, { table, rows }: Export
       seq = Math.max(seq + 1, row.seq);
       return { ...row, cluster, seq };
     });
-    return appendRows(write, numbered);
+    await appendRows(write, numbered);
+    return;
   }
   const isShared = table === 'bodies' || table === 'dumped_objects';
   // Other clusters trust whatever is stored under a hash.
