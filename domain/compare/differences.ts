@@ -6,7 +6,6 @@ import {
   accessBeyond,
   type Candidate,
   candidatesOf,
-  RuleSubtraction,
 } from '../rbac/access-diff';
 import { compareSubjects } from '../rbac/authorizer';
 import { type Grant, isSuperuser, takesEffect } from '../rbac/grants';
@@ -86,7 +85,6 @@ interface Holdings {
  */
 export function differences(left: Side, right: Side, requests?: readonly AccessRequest[]): Difference[] {
   const isEverywhere = left.namespace === ANY_NAMESPACE;
-  const subtraction = new RuleSubtraction();
   const reader = new HoldingsReader(requests);
 
   function holdings({ snapshot }: Side, subject: Subject, namespace?: string): Holdings {
@@ -107,7 +105,7 @@ export function differences(left: Side, right: Side, requests?: readonly AccessR
   function beyond(other: Holdings, side: Holdings): Access[] {
     if (!hasMore(other, side)) return [];
     const held = grantsIn(other.all);
-    return accessBeyond(isEverywhere ? held : regardlessOfScope(held), grantsIn(side.own), subtraction);
+    return accessBeyond(isEverywhere ? held : regardlessOfScope(held), grantsIn(side.own));
   }
 
   function differenceOf(candidates: Candidate[]): Difference {

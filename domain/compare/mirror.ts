@@ -1,7 +1,7 @@
 import { groupBy } from '../collections';
 import { cite, namedBy, type Step } from '../history/step';
 import type { CitedChange } from '../questions/diagnosis';
-import { type AccessChange, accessBeyond, RuleSubtraction } from '../rbac/access-diff';
+import { type AccessChange, accessBeyond } from '../rbac/access-diff';
 import { authorize, compareSubjects } from '../rbac/authorizer';
 import { bindRequest } from '../rbac/escalation';
 import { type Grant, grantOf, grantsOf } from '../rbac/grants';
@@ -41,7 +41,6 @@ function bindingsBySubject({ snapshot, namespace }: Place) {
 /** Whether the right namespace gives `role`, and no more, to exactly those whom the left one's bindings name. */
 export function checkMirror(left: Place, right: Place, role: Role): Mirror {
   const [onLeft, onRight] = [bindingsBySubject(left), bindingsBySubject(right)];
-  const subtraction = new RuleSubtraction();
   const mirror: Mirror = { faults: [], correct: [], keepers: [] };
   const asExpected = (binding: Binding): Grant[] =>
     (role.rules ?? []).map((rule) => ({ ...grantOf(binding, rule), role: refOf(role) }));
@@ -62,8 +61,8 @@ export function checkMirror(left: Place, right: Place, role: Role): Mirror {
       continue;
     }
     const expected = onLeft.has(key) ? asExpected(binding) : [];
-    const gained = accessBeyond(regardlessOfScope(expected), own, subtraction);
-    const lost = accessBeyond(regardlessOfScope(held), expected, subtraction).map((access) => ({
+    const gained = accessBeyond(regardlessOfScope(expected), own);
+    const lost = accessBeyond(regardlessOfScope(held), expected).map((access) => ({
       ...access,
       namespace: right.namespace,
     }));

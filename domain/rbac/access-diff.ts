@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { getOrAdd, groupBy, unique, uniqueBy } from '../collections';
 import { compareSubjects } from './authorizer';
 import { uncoveredRules } from './coverage';
@@ -22,20 +23,18 @@ export interface AccessChange {
   lost: Access[];
 }
 
-/** Subtracts rule sets, remembering results: thousands of subjects hold the same few roles. */
-export class RuleSubtraction {
-  readonly #ids = new Map<PolicyRule, number>();
-  readonly #results = new Map<string, PolicyRule[]>();
+const ruleIds = new WeakMap<PolicyRule, number>();
+let rulesSeen = 0;
+const idsOf = (rules: readonly PolicyRule[]) => rules.map((rule) => getOrAdd(ruleIds, rule, () => rulesSeen++));
 
-  beyond(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): PolicyRule[] {
-    const keyOf = (rules: readonly PolicyRule[]) =>
-      rules.map((rule) => getOrAdd(this.#ids, rule, () => this.#ids.size));
-    return getOrAdd(this.#results, `${keyOf(held)}|${keyOf(wanted)}`, () => uncoveredRules(held, wanted));
-  }
-}
+// Thousands of subjects and changes involve the same few roles, and subtracting `edit` takes milliseconds.
+const subtractions = new LRUCache<string, PolicyRule[]>({ max: 2000 });
+
+const rulesBeyond = (held: readonly PolicyRule[], wanted: readonly PolicyRule[]) =>
+  getOrAdd(subtractions, `${idsOf(held)}|${idsOf(wanted)}`, () => uncoveredRules(held, wanted));
 
 /** What `grants` give that `others` do not, binding by binding. A cluster-wide rule also holds in each namespace. */
-export function accessBeyond(others: readonly Grant[], grants: readonly Grant[], subtraction = new RuleSubtraction()) {
+export function accessBeyond(others: readonly Grant[], grants: readonly Grant[]) {
   const othersByNamespace = groupBy(others.filter(takesEffect), ({ binding }) => binding.namespace);
   const ruleSets = new Map<string | undefined, Set<PolicyRule>>();
   const rulesIn = (namespace?: string) =>
@@ -47,7 +46,7 @@ export function accessBeyond(others: readonly Grant[], grants: readonly Grant[],
   return [...groupBy(differing, ({ binding }) => refKey(binding)).values()].flatMap((ofBinding): Access[] => {
     const { binding, role, via } = ofBinding[0] as Grant;
     const held = [...rulesIn(), ...(binding.namespace ? rulesIn(binding.namespace) : [])];
-    const rules = subtraction.beyond(held, unique(ofBinding.map(({ rule }) => rule)));
+    const rules = rulesBeyond(held, unique(ofBinding.map(({ rule }) => rule)));
     return rules.length > 0 ? [{ namespace: binding.namespace, rules, binding, role, via }] : [];
   });
 }
@@ -72,7 +71,6 @@ export function candidatesOf(snapshot: Snapshot, object: KubeObject): Candidate[
 
 /** Effective access, not text: what a subject still holds by another path is neither gained nor lost. */
 export function diffAccess(before: Snapshot, after: Snapshot, candidates: readonly Candidate[]): AccessChange[] {
-  const subtraction = new RuleSubtraction();
   const changes = [...groupBy(candidates, ({ subject }) => subjectKey(subject)).values()].map((places) => {
     const { subject } = places[0] as Candidate;
     const namespaces = unique(places.map(({ namespace }) => namespace));
@@ -83,8 +81,8 @@ export function diffAccess(before: Snapshot, after: Snapshot, candidates: readon
     const once = (access: Access[]) => uniqueBy(access, ({ binding }) => refKey(binding));
     return {
       subject,
-      gained: once(pairs.flatMap(({ held, holds }) => accessBeyond(held, holds, subtraction))),
-      lost: once(pairs.flatMap(({ held, holds }) => accessBeyond(holds, held, subtraction))),
+      gained: once(pairs.flatMap(({ held, holds }) => accessBeyond(held, holds))),
+      lost: once(pairs.flatMap(({ held, holds }) => accessBeyond(holds, held))),
     };
   });
   return changes

@@ -1,8 +1,9 @@
 import { getOrAdd, unique } from '../collections';
 import { compareText } from '../wording';
-import { type Grant, grantOf, grantsOf, isSuperuser, sccGrant, type UnresolvedBinding, unresolved } from './grants';
+import { type Grant, grantsOf, isSuperuser, sccGrant, type UnresolvedBinding, unresolved } from './grants';
 import type { PolicyRule, Role } from './objects';
 import { type AccessRequest, isPathRequest, listsName, namespaceOf, ruleAllows, ruleAllowsSomeName } from './rules';
+import type { Scope } from './scope';
 import type { Snapshot } from './snapshot';
 import {
   groupSubject,
@@ -75,27 +76,36 @@ export function whoCan(snapshot: Snapshot, request: AccessRequest) {
   const holderOf = ({ subject, key }: KeyedSubject) => {
     let holder = found.get(key);
     if (!holder) {
-      holder = { subject, grants: [] };
+      holder = { subject, grants: [], onlyNames: undefined };
       found.set(key, holder);
     }
     return holder;
   };
   const dangling: UnresolvedBinding[] = [];
-  // Thousands of bindings share a few ClusterRoles, so each role is matched once.
-  const matchingRules = new Map<Role, PolicyRule[]>();
   const bears = (rule: PolicyRule) => bearsOn(rule, request);
+  // Thousands of bindings share a few ClusterRoles, so each role is matched once.
+  const matcher = (scope: Scope, kind: Role['kind']) => {
+    const matched = new Map<string, PolicyRule[] | null>();
+    return (name: string) =>
+      getOrAdd(matched, name, () => {
+        const role = scope.get(kind, name);
+        return role ? (role.rules ?? []).filter(bears) : null;
+      });
+  };
+  const rulesOfClusterRole = matcher(snapshot.scope(), 'ClusterRole');
 
   for (const scope of snapshot.scopesFor(namespaceOf(request))) {
-    for (const binding of scope.bindings()) {
-      const role = snapshot.roleOf(binding);
-      if (!role) {
+    const rulesOfRole = matcher(scope, 'Role');
+    for (const { binding, ref, role, named } of scope.links()) {
+      const rules = role.kind === 'Role' ? rulesOfRole(role.name) : rulesOfClusterRole(role.name);
+      if (!rules) {
         if (binding.subjects?.length) dangling.push(unresolved(binding));
         continue;
       }
-      for (const rule of getOrAdd(matchingRules, role, () => (role.rules ?? []).filter(bears))) {
-        if (!reaches(request, binding.metadata.namespace, rule)) continue;
-        const grant = grantOf(binding, rule);
-        for (const named of keyedSubjectsOf(binding)) holderOf(named).grants.push(grant);
+      for (const rule of rules) {
+        if (!reaches(request, ref.namespace, rule)) continue;
+        const grant = { binding: ref, role, rule };
+        for (const each of named) holderOf(each).grants.push(grant);
       }
     }
   }

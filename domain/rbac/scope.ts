@@ -1,8 +1,8 @@
 import { getOrAdd, groupBy, uniqueBy } from '../collections';
 import { compareText } from '../wording';
 import type { Kind } from './kinds';
-import { type Binding, isBinding, type KubeObject, type ObjectOf, type ObjectRef, refKey, roleRefOf } from './objects';
-import { keyedSubjectsOf } from './subjects';
+import { type Binding, isBinding, type KubeObject, type ObjectOf, type ObjectRef, refKey, refOf, roleRefOf } from './objects';
+import { type KeyedSubject, keyedSubjectsOf } from './subjects';
 
 /** With fewer bindings than this for each edit, building an index anew is as quick as patching it. */
 const BINDINGS_PER_PATCH = 20;
@@ -10,8 +10,26 @@ const BINDINGS_PER_PATCH = 20;
 const byName = (a: KubeObject, b: KubeObject) => compareText(a.metadata.name, b.metadata.name);
 const sortedObjects = new WeakMap<object, KubeObject[]>();
 
+/** What a walk over every binding needs of one. */
+export interface Link {
+  binding: Binding;
+  ref: ObjectRef;
+  role: ObjectRef;
+  named: readonly KeyedSubject[];
+}
+
+const links = new WeakMap<Binding, Link>();
+const linkOf = (binding: Binding) =>
+  getOrAdd(links, binding, () => ({
+    binding,
+    ref: refOf(binding),
+    role: roleRefOf(binding),
+    named: keyedSubjectsOf(binding),
+  }));
+
 /** The objects of one namespace, or the cluster-scoped ones. Indexes are built on first use. */
 export class Scope {
+  #links: Link[] | undefined;
   #bindingsBySubject: Map<string, Binding[]> | undefined;
   #bindingsByRole: Map<string, Binding[]> | undefined;
 
@@ -39,6 +57,11 @@ export class Scope {
 
   bindings(): Binding[] {
     return this.all(this.byKind.has('ClusterRoleBinding') ? 'ClusterRoleBinding' : 'RoleBinding');
+  }
+
+  links(): readonly Link[] {
+    this.#links ??= this.bindings().map(linkOf);
+    return this.#links;
   }
 
   bindingsNaming(key: string): readonly Binding[] {

@@ -14,6 +14,8 @@ const NOTHING = new Scope();
  * that did not change, so past, proposed and viewer-limited states are cheap.
  */
 export class Snapshot {
+  #namespaces: readonly string[] | undefined;
+
   private constructor(private readonly scopes: ReadonlyMap<string, Scope>) {}
 
   static readonly empty = new Snapshot(new Map());
@@ -31,7 +33,10 @@ export class Snapshot {
       if (scope.isEmpty) scopes.delete(namespace);
       else scopes.set(namespace, scope);
     }
-    return new Snapshot(scopes);
+    const edited = new Snapshot(scopes);
+    if ([...byNamespace.keys()].every((namespace) => scopes.has(namespace) === this.scopes.has(namespace)))
+      edited.#namespaces = this.#namespaces;
+    return edited;
   }
 
   withObjects(objects: Iterable<KubeObject>): Snapshot {
@@ -51,8 +56,9 @@ export class Snapshot {
   }
 
   /** The namespaces that hold any object. */
-  namespaces(): string[] {
-    return [...this.scopes.keys()].filter((namespace) => namespace !== CLUSTER).sort();
+  namespaces(): readonly string[] {
+    this.#namespaces ??= [...this.scopes.keys()].filter((namespace) => namespace !== CLUSTER).sort();
+    return this.#namespaces;
   }
 
   get<K extends Kind>(ref: ObjectRef & { kind: K }): ObjectOf<K> | undefined {

@@ -67,7 +67,16 @@ export interface KeyedSubject {
   key: string;
 }
 
-export const keyed = (subject: Subject): KeyedSubject => ({ subject, key: subjectKey(subject) });
+/** Above the subjects of the largest clusters. Forgetting them costs only the sharing. */
+const MOST_SHARED = 300_000;
+const sharedSubjects = new Map<string, KeyedSubject>();
+
+/** Equal subjects share one object and one key, which then compares by address. Never alter one. */
+export function keyed(subject: Subject): KeyedSubject {
+  if (sharedSubjects.size >= MOST_SHARED) sharedSubjects.clear();
+  const key = subjectKey(subject);
+  return getOrAdd(sharedSubjects, key, () => ({ subject, key }));
+}
 
 // Reading subjects and hashing their keys would otherwise be most of the work of every question.
 const keyedSubjects = new WeakMap<object, readonly KeyedSubject[]>();

@@ -65,7 +65,7 @@ export function* findRisks(world: World): Work<Finding[]> {
     ranks[rankOf(finding)] ??= [];
     ranks[rankOf(finding)]?.push(finding);
   };
-  const scopes = ['', ...world.snapshot.namespaces().sort()].map((namespace) => world.snapshot.scope(namespace));
+  const scopes = ['', ...world.snapshot.namespaces()].map((namespace) => world.snapshot.scope(namespace));
   const bindingsByRole = new Map<string, Binding[]>();
   for (const scope of scopes) {
     const bindings = byName(scope.bindings());
