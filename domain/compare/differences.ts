@@ -1,12 +1,6 @@
 import { getOrAdd, groupBy, unique } from '../collections';
 import { namedBy } from '../history/step';
-import {
-  type Access,
-  type AccessChange,
-  accessBeyond,
-  type Candidate,
-  candidatesOf,
-} from '../rbac/access-diff';
+import { type Access, type AccessChange, accessBeyond, type Candidate, candidatesOf } from '../rbac/access-diff';
 import { compareSubjects } from '../rbac/authorizer';
 import { type Grant, isSuperuser, takesEffect } from '../rbac/grants';
 import { OPENSHIFT_KINDS } from '../rbac/kinds';

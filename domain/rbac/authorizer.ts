@@ -76,7 +76,7 @@ export function whoCan(snapshot: Snapshot, request: AccessRequest) {
   const holderOf = ({ subject, key }: KeyedSubject) => {
     let holder = found.get(key);
     if (!holder) {
-      holder = { subject, grants: [], onlyNames: undefined };
+      holder = { subject, grants: [] };
       found.set(key, holder);
     }
     return holder;

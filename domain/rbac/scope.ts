@@ -1,7 +1,16 @@
 import { getOrAdd, groupBy, uniqueBy } from '../collections';
 import { compareText } from '../wording';
 import type { Kind } from './kinds';
-import { type Binding, isBinding, type KubeObject, type ObjectOf, type ObjectRef, refKey, refOf, roleRefOf } from './objects';
+import {
+  type Binding,
+  isBinding,
+  type KubeObject,
+  type ObjectOf,
+  type ObjectRef,
+  refKey,
+  refOf,
+  roleRefOf,
+} from './objects';
 import { type KeyedSubject, keyedSubjectsOf } from './subjects';
 
 /** With fewer bindings than this for each edit, building an index anew is as quick as patching it. */
@@ -18,14 +27,12 @@ export interface Link {
   named: readonly KeyedSubject[];
 }
 
-const links = new WeakMap<Binding, Link>();
-const linkOf = (binding: Binding) =>
-  getOrAdd(links, binding, () => ({
-    binding,
-    ref: refOf(binding),
-    role: roleRefOf(binding),
-    named: keyedSubjectsOf(binding),
-  }));
+const linkOf = (binding: Binding): Link => ({
+  binding,
+  ref: refOf(binding),
+  role: roleRefOf(binding),
+  named: keyedSubjectsOf(binding),
+});
 
 /** The objects of one namespace, or the cluster-scoped ones. Indexes are built on first use. */
 export class Scope {

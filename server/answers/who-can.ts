@@ -23,6 +23,8 @@ export type VerbHolder = Holder & { verbs: string[]; path?: Path };
 
 const MOST_DOERS = 100;
 
+const isBuiltIn = ({ subject }: Holder) => isBuiltInSubject(subject);
+
 function mergeVerbs(holdings: VerbHolder[]): VerbHolder {
   const unlimited = holdings.filter(({ onlyNames }) => !onlyNames);
   return {
@@ -38,16 +40,22 @@ function mergeVerbs(holdings: VerbHolder[]): VerbHolder {
 
 /** Everyone who holds any of the verbs. */
 export function holdersOf(snapshot: Snapshot, { requests }: Permission) {
-  const perVerb = requests.map((request) => ({ verbs: [request.verb], ...whoCan(snapshot, request) }));
-  const holdings = perVerb.flatMap(({ verbs, holders }) =>
-    holders.map((holder): VerbHolder => Object.assign(holder, { verbs })),
-  );
-  const holders =
-    perVerb.length === 1
-      ? holdings
-      : [...groupBy(holdings, ({ subject }) => subjectKey(subject)).values()]
-          .map(mergeVerbs)
-          .sort((a, b) => compareSubjects(a.subject, b.subject));
+  const perVerb = requests.map((request) => {
+    const { holders, unresolved } = whoCan(snapshot, request);
+    const verbs = [request.verb];
+    for (const holder of holders as VerbHolder[]) holder.verbs = verbs;
+    return { holders: holders as VerbHolder[], unresolved };
+  });
+  const merged = () =>
+    [
+      ...groupBy(
+        perVerb.flatMap(({ holders }) => holders),
+        ({ subject }) => subjectKey(subject),
+      ).values(),
+    ]
+      .map(mergeVerbs)
+      .sort((a, b) => compareSubjects(a.subject, b.subject));
+  const holders = perVerb.length === 1 && perVerb[0] ? perVerb[0].holders : merged();
   return { holders, unresolved: perVerb.flatMap(({ unresolved }) => unresolved) };
 }
 
@@ -74,13 +82,13 @@ export async function answerWhoCan(
   const lastUsed = new Map(
     did?.items.flatMap((each) => (each.impersonator ? [] : [[subjectKey(each.subject), each.last]])),
   );
-  const byOrigin = groupBy(indirect?.holders ?? found.holders, ({ subject }) => isBuiltInSubject(subject));
+  const byOrigin = groupBy(indirect?.holders ?? found.holders, isBuiltIn);
   const builtIn = byOrigin.get(true) ?? [];
   const page = pageOf([...(byOrigin.get(false) ?? []), ...builtIn], parameters);
   const missing = reportUnresolved(found.unresolved, moment.limits.length === 0);
 
   const limited = found.holders.filter(({ onlyNames }) => onlyNames).length;
-  const builtInHolders = found.holders.filter(({ subject }) => isBuiltInSubject(subject)).length;
+  const builtInHolders = indirect ? found.holders.filter(isBuiltIn).length : builtIn.length;
   const asides = [
     builtInHolders > 0 && `${builtInHolders} built in`,
     limited > 0 && `${limited} only for certain names`,
@@ -100,7 +108,7 @@ export async function answerWhoCan(
       path: holder.path && pathItem(snapshot, holder.path),
       lastUsed: lastUsed.get(subjectKey(holder.subject)),
       members: holder.subject.kind === 'Group' ? snapshot.membersOf(holder.subject.name) : undefined,
-      builtIn: isBuiltInSubject(holder.subject),
+      builtIn: isBuiltIn(holder),
     })),
     ...momentFields(view, moment),
     permission: permission.fields,

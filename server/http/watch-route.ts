@@ -19,8 +19,7 @@ const jsonOf = (change: Change) => getOrAdd(serialised, change, () => JSON.strin
 
 /** A program that reads every `data` line as a change must find nothing else there, so the rest goes without data. */
 function frame(event: StreamEvent, isSignals: boolean): string {
-  if (event.event === 'message')
-    return `${event.id ? `id: ${event.id}\n` : ''}data: ${jsonOf(event.change)}\n\n`;
+  if (event.event === 'message') return `${event.id ? `id: ${event.id}\n` : ''}data: ${jsonOf(event.change)}\n\n`;
   if (isSignals) return `event: ${event.event}\ndata: {}\n\n`;
   return event.event === 'synced' ? `: synced ${event.id}\nid: ${event.id}\n\n` : ': heartbeat\n\n';
 }

@@ -42,14 +42,22 @@ export async function isServed(client: KubeClient, kind: Kind, signal: AbortSign
   }
 }
 
-/** A consistent list. A cached one can still show the state from before an etcd restore. */
-export async function listKind(client: KubeClient, kind: Kind, signal: AbortSignal): Promise<KindList> {
+/**
+ * A consistent list. A cached one can still show the state from before an etcd restore. `keep` may swap an object for
+ * an equal one that is in memory already, page by page.
+ */
+export async function listKind(
+  client: KubeClient,
+  kind: Kind,
+  signal: AbortSignal,
+  keep: (object: KubeObject) => KubeObject,
+): Promise<KindList> {
   const objects: KubeObject[] = [];
   let page: Page | undefined;
   do {
     const query = { limit: String(PAGE_SIZE), continue: page?.metadata.continue };
     page = await client.json<Page>({ path: kindPath(kind), query, signal });
-    for (const item of page.items ?? []) objects.push(withKind(kind, item));
+    for (const item of page.items ?? []) objects.push(keep(withKind(kind, item)));
   } while (page.metadata.continue);
   return { objects, resourceVersion: page.metadata.resourceVersion };
 }

@@ -1,5 +1,4 @@
 import { setImmediate, setTimeout } from 'node:timers/promises';
-import { chunks } from '@/domain/collections';
 import type { Interval, WatchState } from '@/domain/history/coverage';
 import type { NewRevision } from '@/domain/history/revision';
 import type { Instant } from '@/domain/history/time';
@@ -81,7 +80,8 @@ export class KindRecorder {
     const { signal } = this.#attempt;
     const askedAt = tail.store.now();
     const served = !OPENSHIFT_KINDS.includes(this.kind) || (await isServed(client, this.kind, signal));
-    const list = served ? await listKind(client, this.kind, signal) : undefined;
+    const earlier = this.#known();
+    const list = served ? await listKind(client, this.kind, signal, (object) => earlier.orKnown(object)) : undefined;
     const listedAt = tail.store.now();
 
     await tail.reload();
@@ -97,7 +97,10 @@ export class KindRecorder {
       ? { since: last.since, until: Math.max(last.until, askedAt) }
       : { since: resumedAt, until: resumedAt };
 
-    for (const chunk of chunks(revisions, REVISIONS_PER_WRITE)) {
+    // A first list is the whole cluster, so each part is let go once it has been stored.
+    list?.objects.splice(0);
+    while (revisions.length > 0) {
+      const chunk = revisions.splice(0, REVISIONS_PER_WRITE);
       await this.#store(chunk, replayed ? chunk.at(-1)?.object.metadata.resourceVersion : checkpoint);
       await setImmediate();
     }

@@ -62,6 +62,12 @@ export class KnownObjects {
     }));
   }
 
+  /** The known object if it equals this one, so that comparing a full list does not hold the cluster twice. */
+  orKnown(object: KubeObject): KubeObject {
+    const known = stateAfter(this.#latest(keyOf(object)));
+    return known && isDeepStrictEqual(known, object) ? known : object;
+  }
+
   /** Whole objects are compared, because after an etcd restore a resourceVersion can recur with other content. */
   matches(listed: readonly KubeObject[]): boolean {
     const isKnown = (object: KubeObject) => isDeepStrictEqual(stateAfter(this.#latest(keyOf(object))), object);

@@ -1,10 +1,11 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { chunks } from '@/domain/collections';
+import { chunks, getOrAdd } from '@/domain/collections';
 import type { Database } from './schema';
 
 const BODIES_PER_STATEMENT = 500;
-const CACHED_CHARACTERS = 16_000_000;
+const CACHED_CHARACTERS = 8_000_000;
+const SHARED_CHARACTERS = 1_000_000;
 
 /** 132 bits of SHA-256: short enough to repeat in every row, and too long for anyone to forge a collision. */
 export const hashOf = (text: string) => hash('sha256', text, 'base64url').slice(0, 22);
@@ -12,6 +13,10 @@ export const hashOf = (text: string) => hash('sha256', text, 'base64url').slice(
 /** JSON values stored once under their hash. Equal bodies share one parsed value, so never alter one. */
 export class Bodies {
   readonly #parsed = new LRUCache<string, object>({ maxSize: CACHED_CHARACTERS });
+  readonly #parts = new LRUCache<string, NonNullable<unknown>>({
+    maxSize: SHARED_CHARACTERS,
+    sizeCalculation: (_part, json) => json.length,
+  });
 
   async save(db: Database, jsonByHash: ReadonlyMap<string, string>): Promise<void> {
     for (const chunk of chunks([...jsonByHash], BODIES_PER_STATEMENT)) {
@@ -40,8 +45,16 @@ export class Bodies {
     return found;
   }
 
+  /** An equal value that was seen lately, or this one. */
+  #share<Part>(part: Part): Part {
+    return part ? (getOrAdd(this.#parts, JSON.stringify(part), () => part) as Part) : part;
+  }
+
   #parse(hash: string, json: string): object {
-    const body: object = JSON.parse(json);
+    const body: Record<string, unknown> = JSON.parse(json);
+    // The same rules, subjects and role references recur in thousands of bodies. Sharing them halves their memory.
+    for (const [field, value] of Object.entries(body))
+      body[field] = Array.isArray(value) ? value.map((item) => this.#share(item)) : this.#share(value);
     this.#parsed.set(hash, body, { size: json.length });
     return body;
   }

@@ -1,3 +1,4 @@
+import { getOrAdd } from '@/domain/collections';
 import type { NewRevision, Revision } from '@/domain/history/revision';
 import { type KubeObject, type ManagedFieldsEntry, type ObjectMeta, objectRef } from '@/domain/rbac/objects';
 import { hashOf } from './bodies';
@@ -51,20 +52,27 @@ export function toRow(cluster: string, seq: number, revision: NewRevision, bodie
   };
 }
 
-function toObject(row: RevisionRow, bodyOf: (hash: string) => object): KubeObject {
+type BodyOf = (hash: string) => object;
+
+function toManagedFields(hash: string, times: string | null, bodyOf: BodyOf): ManagedFieldsEntry[] {
+  const parsed: (string | null)[] = JSON.parse(times ?? '[]');
+  return (bodyOf(hash) as ManagedFieldsEntry[]).map((entry, index) => {
+    const time = parsed[index];
+    return time ? { ...entry, time } : entry;
+  });
+}
+
+/** `fields` is shared by the rows of a batch: a tool writes many objects within one second. */
+function toObject(row: RevisionRow, bodyOf: BodyOf, fields: Map<string, ManagedFieldsEntry[]>): KubeObject {
   const metadata: ObjectMeta = { name: row.name };
   if (row.namespace) metadata.namespace = row.namespace;
   if (row.uid !== null) metadata.uid = row.uid;
   if (row.resource_version !== null) metadata.resourceVersion = row.resource_version;
   if (row.creation_timestamp !== null) metadata.creationTimestamp = row.creation_timestamp;
   Object.assign(metadata, bodyOf(row.metadata_hash));
-  if (row.fields_hash !== null) {
-    const times: (string | null)[] = JSON.parse(row.field_times ?? '[]');
-    metadata.managedFields = (bodyOf(row.fields_hash) as ManagedFieldsEntry[]).map((entry, index) => {
-      const time = times[index];
-      return time ? { ...entry, time } : entry;
-    });
-  }
+  const { fields_hash: hash, field_times: times } = row;
+  if (hash !== null)
+    metadata.managedFields = getOrAdd(fields, hash + times, () => toManagedFields(hash, times, bodyOf));
   const content = bodyOf(row.content_hash) as Omit<KubeObject, 'metadata'>;
   // Key order is the order in which YAML shows them.
   return Object.assign({ apiVersion: content.apiVersion, kind: content.kind, metadata }, content) as KubeObject;
@@ -78,12 +86,13 @@ export async function toRevisions({ db, bodies }: Reader, rows: readonly Revisio
     if (!body) throw damaged(`body ${hash} is missing`);
     return body;
   };
+  const fields = new Map<string, ManagedFieldsEntry[]>();
   return rows.map((row) => ({
     seq: row.seq,
     cluster: row.cluster,
     ref: objectRef(row.kind, (bodyOf(row.metadata_hash) as Partial<ObjectMeta>).name ?? row.name, row.namespace),
     type: row.type,
-    object: toObject(row, bodyOf),
+    object: toObject(row, bodyOf, fields),
     source: row.source,
     at: row.at,
     notBefore: row.not_before ?? undefined,
