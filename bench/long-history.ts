@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import { chunks } from '@/domain/collections';
 import type { NewRevision } from '@/domain/history/revision';
 import { ALL_KINDS, OPENSHIFT_KINDS } from '@/domain/rbac/kinds';
-import { isBinding, type KubeObject, type ObjectRef, refOf } from '@/domain/rbac/objects';
+import { type Binding, isBinding, type KubeObject, type ObjectRef, refOf } from '@/domain/rbac/objects';
 import { clusterRole, rule, seededRandom } from '@/e2e/harness';
 import { appendRevisions } from '@/server/store/append';
 import { acquireLease, renewLease } from '@/server/store/leases';
@@ -20,6 +20,8 @@ export interface LongHistory {
   until: number;
   /** The ClusterRoleBinding that took one revision in twenty. */
   hot: ObjectRef;
+  /** Stores more changes, dated now: to random bindings, or all to the hot one. */
+  addChanges(count: number, to?: 'hot'): Promise<void>;
 }
 
 /**
@@ -41,7 +43,7 @@ export async function writeLongHistory(file: string, bindings: number, revisions
   );
   const objects = [...defaults, ...tenants(bindings)] as KubeObject[];
   const changing = objects.filter(isBinding);
-  const hot = changing[0] as KubeObject;
+  const hot = changing[0] as Binding;
   const revisionOf = (object: KubeObject, index: number, at: number, manager: string): NewRevision => {
     const managedFields = [
       { manager, operation: 'Update', time: new Date(at).toISOString(), fieldsV1: { 'f:subjects': {} } },
@@ -92,21 +94,33 @@ export async function writeLongHistory(file: string, bindings: number, revisions
   }
   const changes = revisions - objects.length;
   const hotEvery = Math.floor(changes / (revisions / 20));
+  const changeOf = (binding: Binding, index: number, at: number) => {
+    const turn = random.below(3);
+    const subjects = [...(binding.subjects ?? []), { kind: 'User' as const, name: `on-call-${turn}` }];
+    return revisionOf({ ...binding, subjects }, index + 2, at, `operator-${turn}`);
+  };
   for (const batch of chunks([...Array(changes).keys()], PER_WRITE)) {
     await append(
-      batch.map((index) => {
-        const binding = (index % hotEvery === 0 ? hot : random.pick(changing)) as (typeof changing)[number];
-        const turn = random.below(3);
-        const subjects = [...(binding.subjects ?? []), { kind: 'User' as const, name: `on-call-${turn}` }];
-        return revisionOf(
-          { ...binding, subjects },
-          index + 2,
+      batch.map((index) =>
+        changeOf(
+          index % hotEvery === 0 ? hot : random.pick(changing),
+          index,
           since + ((index + 1) / changes) * SPAN_MS,
-          `operator-${turn}`,
-        );
-      }),
+        ),
+      ),
     );
   }
   await store.close();
-  return { since, until, hot: refOf(hot) };
+
+  let written = changes;
+  async function addChanges(count: number, to?: 'hot') {
+    const shared = await Store.open(file);
+    const now = Date.now();
+    const added = Array.from({ length: count }, (_, index) =>
+      changeOf(to ? hot : random.pick(changing), written++, now - 1 + index / count),
+    );
+    await shared.write((write) => appendRevisions(write, CLUSTER, added));
+    await shared.close();
+  }
+  return { since, until, hot: refOf(hot), addChanges };
 }

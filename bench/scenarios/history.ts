@@ -42,26 +42,61 @@ async function pastWhoCan({ server, since, until }: Served): Promise<Measure> {
   };
 }
 
-async function againstSmall(
-  name: string,
-  atMost: number,
-  ask: (served: Served) => Promise<unknown>,
-  large: Served,
-  small: Served,
-) {
+interface Comparison {
+  name: string;
+  runs: number;
+  atMost: number;
+  /** Not timed. New changes keep a cache from answering. */
+  prepare?: (served: Served) => Promise<void>;
+  ask: (served: Served) => Promise<unknown>;
+}
+
+const changes = ({ server }: Served) => server.ask('changes');
+const timeline = ({ server, hot }: Served) => server.ask('object', { ...hot });
+
+const COMPARISONS: Comparison[] = [
+  { name: 'An object with 50,000 revisions, first request after start', runs: 1, atMost: 10, ask: timeline },
+  {
+    name: 'An object with 50,000 revisions, a new one before each request, p50',
+    runs: 31,
+    atMost: 10,
+    prepare: (served) => served.addChanges(1, 'hot'),
+    ask: timeline,
+  },
+  {
+    name: 'First page of changes, a new one before each request, p50',
+    runs: 31,
+    atMost: 2,
+    prepare: (served) => served.addChanges(1),
+    ask: changes,
+  },
+  {
+    name: 'First page of changes, all 100 of them new, p50',
+    runs: 7,
+    atMost: 2,
+    prepare: (served) => served.addChanges(100),
+    ask: changes,
+  },
+];
+
+async function againstSmall({ name, runs, atMost, prepare, ask }: Comparison, large: Served, small: Served) {
   const [ours, baseline]: [number[], number[]] = [[], []];
-  for (let run = 0; run < 31; run++) {
-    baseline.push(await timed(() => ask(small)));
-    ours.push(await timed(() => ask(large)));
+  const time = async (served: Served) => {
+    await prepare?.(served);
+    return timed(() => ask(served));
+  };
+  for (let run = 0; run < runs; run++) {
+    baseline.push(await time(small));
+    ours.push(await time(large));
   }
-  const measure = (label: string, pick: (times: number[]) => number): Measure => ({
-    name: `${name}, ${label}`,
+  const measure: Measure = {
+    name,
     unit: 'ms',
-    value: pick(ours),
-    baseline: { name: 'small store', value: pick(baseline) },
+    value: median(ours),
+    baseline: { name: 'small store', value: median(baseline) },
     target: { atMost },
-  });
-  return [measure('first request', ([first = 0]) => first), measure('p50', median)];
+  };
+  return measure;
 }
 
 async function inBrowser({ server, hot }: Served): Promise<Measure[]> {
@@ -88,13 +123,11 @@ export default {
   async run() {
     const [small, large] = [await serve(1000, 2500), await serve(BINDINGS, REVISIONS)];
     try {
-      const timeline = ({ server, hot }: Served) => server.ask('object', { ...hot });
       const measures: Measure[] = [
-        ...(await againstSmall('First page of changes', 2, ({ server }) => server.ask('changes'), large, small)),
-        ...(await againstSmall('An object with 50,000 revisions', 10, timeline, large, small)),
-        await pastWhoCan(large),
         { name: 'Database file', unit: 'MB', value: statSync(String(large.server.db)).size / 1e6 },
       ];
+      for (const comparison of COMPARISONS) measures.push(await againstSmall(comparison, large, small));
+      measures.push(await pastWhoCan(large));
       assert((await timeline(large)).total >= 50_000);
       return [...measures, ...(await inBrowser(large))];
     } finally {

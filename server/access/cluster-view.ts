@@ -19,7 +19,6 @@ import type { Identity } from '@/domain/rbac/subjects';
 import { count } from '@/domain/wording';
 import type { KubeClient } from '@/server/kube/client';
 import { reviewAccess, type Verdict } from '@/server/kube/reviews';
-import { statesBefore } from '@/server/store/history';
 import type { Present } from '@/server/store/present';
 import type { Tail } from '@/server/store/tail';
 import { AuditView } from './audit-view';
@@ -121,17 +120,20 @@ export class ClusterView {
   async #storedAt(at: Instant, namespaces: readonly string[] | undefined): Promise<Snapshot> {
     const present = this.#present.snapshot;
     if (at >= this.#present.latestAt) return present;
-    const earlier = await statesBefore(this.tail.store, this.name, at, namespaces);
+    const earlier = await this.tail.past.statesBefore(this.name, at, namespaces);
     const edits = earlier.map(({ ref, revision }) => ({ ref, object: stateAfter(revision) }));
     return (namespaces ? present.within(namespaces) : present).with(edits);
   }
 
   /** The latest revision of every name, deleted ones included, now or at a time. */
   async heads(at?: Instant): Promise<Revision[]> {
-    const heads = new Map(this.#present.heads);
-    for (const { ref, revision } of at === undefined ? [] : await statesBefore(this.tail.store, this.name, at)) {
-      if (revision) heads.set(refKey(ref), revision);
-      else heads.delete(refKey(ref));
+    let { heads } = this.#present;
+    if (at !== undefined) {
+      heads = new Map(heads);
+      for (const { ref, revision } of await this.tail.past.statesBefore(this.name, at)) {
+        if (revision) heads.set(refKey(ref), revision);
+        else heads.delete(refKey(ref));
+      }
     }
     return [...heads.values()].filter((head) => this.sees(head.ref, head.at));
   }

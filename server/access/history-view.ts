@@ -5,6 +5,7 @@ import type { Kind } from '@/domain/rbac/kinds';
 import type { Sight } from '@/domain/rbac/sight';
 import { countRevisions, sliceRevisions } from '@/server/store/counts';
 import * as history from '@/server/store/history';
+import { revisionsMentioning } from '@/server/store/mentions';
 import type { RevisionFilter } from '@/server/store/revision-filter';
 import type { Reader } from '@/server/store/store';
 
@@ -62,6 +63,6 @@ export class HistoryView {
   }
 
   mentioning(filter: HistoryFilter, strings: readonly string[]): Promise<Revision[]> {
-    return history.revisionsMentioning(this.reader, this.#within(filter), strings);
+    return revisionsMentioning(this.reader, this.#within(filter), strings);
   }
 }

@@ -26,6 +26,7 @@ type Answer = AnswerOf<typeof objectQuestion>;
 
 /** About one slice to every few pixels of a timeline. */
 const SLICES = 300;
+const RECENT_SLICES = 8;
 
 function askedObject({ kind, name, namespace }: Parameters): ObjectRef {
   if (KINDS[kind].namespaced && !namespace) throw badParameter('namespace', `a ${kind} has a namespace; name it.`);
@@ -64,8 +65,14 @@ async function diffOf(
 }
 
 async function olderRevisions(view: ClusterView, filter: HistoryFilter, first: Revision, last: Revision) {
-  const width = Math.ceil((last.at - Math.max(first.at, filter.since ?? 0) + 1) / SLICES);
-  const slices = await view.history.slices({ ...filter, before: last }, Math.max(width, 1));
+  const span = last.at - Math.max(first.at, filter.since ?? 0) + 1;
+  // Round widths and a round boundary stay the same while a hot object grows, so the store counts the bulk only once.
+  const width = 2 ** Math.max(0, Math.round(Math.log2(span / SLICES)));
+  const settled = last.at - (last.at % (width * RECENT_SLICES));
+  const slices = [
+    ...(await view.history.slices({ ...filter, before: { at: settled, seq: 0 } }, width)),
+    ...(await view.history.slices({ ...filter, since: Math.max(settled, filter.since ?? 0), before: last }, width)),
+  ];
   return slices.map((slice) => ({ ...slice, since: formatInstant(slice.since), until: formatInstant(slice.until) }));
 }
 

@@ -33,7 +33,9 @@ function namedBy(object: KubeObject | undefined): Subject[] {
 /** The bindings, roles and groups through which the subject has ever been reached. */
 async function objectsReaching(view: ClusterView, subject: Subject) {
   const user = userNameOf(subject);
-  const memberships = user === undefined ? [] : await view.history.mentioning({ kinds: ['Group'] }, [user]);
+  const names = (await view.heads()).map(({ ref }) => ref);
+  const mayBeMember = user !== undefined && names.some(({ kind }) => kind === 'Group');
+  const memberships = mayBeMember ? await view.history.mentioning({ kinds: ['Group'] }, [user]) : [];
   const groups = [...implicitGroups(subject), ...memberships.map(({ ref }) => ref.name)];
   const keys = new Set([subject, ...groups.map((name): Subject => ({ kind: 'Group', name }))].map(subjectKey));
   const mentions = await view.history.mentioning(
@@ -43,7 +45,7 @@ async function objectsReaching(view: ClusterView, subject: Subject) {
   const reaching = mentions.filter(({ object }) => namedBy(object).some((named) => keys.has(subjectKey(named))));
   const roles = reaching.flatMap(({ object }) => (isBinding(object) ? roleRefOf(object) : []));
   // Any ClusterRole can have fed one of those through aggregation.
-  const clusterRoles = (await view.heads()).flatMap(({ ref }) => (ref.kind === 'ClusterRole' ? ref : []));
+  const clusterRoles = names.filter(({ kind }) => kind === 'ClusterRole');
   const own = subject.kind === 'User' ? [] : [{ ...subject, kind: subject.kind }];
   return uniqueBy([...reaching.map(({ ref }) => ref), ...roles, ...clusterRoles, ...own], refKey);
 }

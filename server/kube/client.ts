@@ -61,7 +61,8 @@ export class KubeClient {
     return JSON.parse(await textOf(response));
   }
 
-  async #send({ path, query = {}, body, headers, signal, idleMs = DEFAULT_IDLE_MS }: Call): Promise<IncomingMessage> {
+  async #send(call: Call): Promise<IncomingMessage> {
+    const { path, query = {}, body, headers, signal, idleMs = DEFAULT_IDLE_MS } = call;
     const url = new URL(this.server + path);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
     const connection = await this.#credentials.get();
@@ -85,7 +86,11 @@ export class KubeClient {
         resolve(started);
       });
       request.on('timeout', () => (response ?? request).destroy(new Silence('no answer')));
-      request.on('error', reject);
+      request.on('error', (error: NodeJS.ErrnoException) => {
+        // The other end may close an idle connection just as it is taken up again. Every call here can be repeated.
+        if (!response && request.reusedSocket && error.code === 'ECONNRESET') resolve(this.#send(call));
+        else reject(error);
+      });
       request.end(body && JSON.stringify(body));
     });
   }

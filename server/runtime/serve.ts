@@ -15,6 +15,7 @@ import { Runtime } from './runtime';
 import { defaultDatabase, type ServeSettings } from './settings';
 import { checkHost, checkVerifiers, signInsOf } from './sharing';
 import { createWebServer } from './tls';
+import { warmUp } from './warm-up';
 
 /** How long requests under way may take to finish at shutdown. */
 const GRACE_MS = 3000;
@@ -51,7 +52,7 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
   const server = await createWebServer(settings);
   const origin = await listen(server, settings);
   const starting = Runtime.start(settings.db ?? (readsFiles ? IN_MEMORY : defaultDatabase()), contexts, log.warn);
-  let hasReadFiles = false;
+  let hasStarted = false;
   const listener = starting.then((runtime) => {
     const { tail, clients } = runtime;
     return requestListener(
@@ -62,7 +63,7 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
         settings,
         signIns: signInsOf(settings, contexts, runtime),
         stopping,
-        isReady: () => hasReadFiles && runtime.isReady(),
+        isReady: () => hasStarted && runtime.isReady(),
         auditTokens: auditTokenFile ? () => readAuditTokens(auditTokenFile) : undefined,
         logFault: log.fault,
         logRequest: isShared || settings.logFormat === 'json' ? log.request : undefined,
@@ -87,7 +88,8 @@ export async function serve(settings: ServeSettings, stopping: AbortSignal): Pro
     startFeeds(runtime, settings, origin + basePath, stopping),
     Promise.resolve(stopped).then(() => undefined),
   ]);
-  hasReadFiles = true;
+  await Promise.race([warmUp(runtime), stopped]);
+  hasStarted = true;
 
   log.info(`Rolecall is at ${origin}${basePath}${demo ? '/demo' : ''}`);
   for (const { name, server } of contexts) log.info(`Recording ${name} (${server})`);

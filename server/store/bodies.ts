@@ -5,7 +5,8 @@ import type { Database } from './schema';
 
 const BODIES_PER_STATEMENT = 500;
 const CACHED_CHARACTERS = 8_000_000;
-const SHARED_CHARACTERS = 1_000_000;
+/** A few megabytes of parts, each no longer than a large rule. */
+const SHARED = { most: 20_000, longest: 500 };
 
 /** 132 bits of SHA-256: short enough to repeat in every row, and too long for anyone to forge a collision. */
 export const hashOf = (text: string) => hash('sha256', text, 'base64url').slice(0, 22);
@@ -13,10 +14,7 @@ export const hashOf = (text: string) => hash('sha256', text, 'base64url').slice(
 /** JSON values stored once under their hash. Equal bodies share one parsed value, so never alter one. */
 export class Bodies {
   readonly #parsed = new LRUCache<string, object>({ maxSize: CACHED_CHARACTERS });
-  readonly #parts = new LRUCache<string, NonNullable<unknown>>({
-    maxSize: SHARED_CHARACTERS,
-    sizeCalculation: (_part, json) => json.length,
-  });
+  readonly #parts = new Map<string, unknown>();
 
   async save(db: Database, jsonByHash: ReadonlyMap<string, string>): Promise<void> {
     for (const chunk of chunks([...jsonByHash], BODIES_PER_STATEMENT)) {
@@ -47,7 +45,10 @@ export class Bodies {
 
   /** An equal value that was seen lately, or this one. */
   #share<Part>(part: Part): Part {
-    return part ? (getOrAdd(this.#parts, JSON.stringify(part), () => part) as Part) : part;
+    const json = JSON.stringify(part);
+    if (json.length > SHARED.longest) return part;
+    if (this.#parts.size >= SHARED.most) this.#parts.clear();
+    return getOrAdd(this.#parts, json, () => part) as Part;
   }
 
   #parse(hash: string, json: string): object {

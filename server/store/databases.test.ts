@@ -6,9 +6,11 @@ import { hashOf } from './bodies';
 import { ensureCluster, readClusters } from './clusters';
 import { countRevisions, sliceRevisions } from './counts';
 import { describeOnBothDatabases } from './databases.fixture';
-import { listRevisions, revisionsMentioning, statesBefore } from './history';
+import { listRevisions } from './history';
 import { acquireLease, LeaseLost, renewLease } from './leases';
+import { revisionsMentioning } from './mentions';
 import { FORMAT } from './migrate';
+import { Past } from './past';
 import { bound } from './revisions.fixture';
 
 const ALL = { cluster: 'c', sight: FULL_SIGHT };
@@ -25,7 +27,9 @@ describeOnBothDatabases('the store', ({ open, location }) => {
     const store = await storeOf(bound('a', 'ann', T + 0.001), bound('a', 'bob', T + 0.002));
     expect(await countRevisions(store, ALL)).toBe(2);
     expect(await store.position()).toEqual({ seq: 2, version: 0, generation: 0 });
-    expect(await statesBefore(store, 'c', T + 0.0015)).toMatchObject([{ revision: { seq: 1, at: T + 0.001 } }]);
+    expect(await new Past(store).statesBefore('c', T + 0.0015)).toMatchObject([
+      { revision: { seq: 1, at: T + 0.001 } },
+    ]);
   });
 
   it('puts a revision in the slice that holds it, not the nearest', async () => {
@@ -52,6 +56,21 @@ describeOnBothDatabases('the store', ({ open, location }) => {
     expect(await countRevisions(store, ALL)).toBe(9996);
   });
 
+  it('finds each content that mentions a name once, wherever its hash and seq fall', async () => {
+    const users = Array.from({ length: 300 }, (_, index) => `ann-${index}`);
+    const store = await storeOf(...users.map((user, index) => bound('a', user, T + index)));
+    await store.write((write) => {
+      write.log.seq = 99_999;
+      return appendRevisions(write, 'c', [
+        bound('a', 'ann-0', T + 400),
+        bound('b', 'ann-0', T),
+        bound('c', 'ann-1', T),
+      ]);
+    });
+    const seqs = (await revisionsMentioning(store, ALL, users)).map(({ seq }) => seq).sort((a, b) => a - b);
+    expect(seqs).toEqual([...users.map((_, index) => index + 1), 100_001, 100_002]);
+  });
+
   it('sorts by bytes and matches case exactly, whatever the locale', async () => {
     const store = await storeOf(bound('a', 'Ann', T), bound('b', 'ann', T));
     for (const name of ['a-c', 'B', 'ab']) await store.write((write) => ensureCluster(write, name));
@@ -75,7 +94,7 @@ describeOnBothDatabases('the store', ({ open, location }) => {
     expect(await listRevisions(store, { ...ALL, object: ref }, 9)).toMatchObject([
       { ref, object: { metadata: { name } } },
     ]);
-    expect(await statesBefore(store, 'c', T - 1)).toEqual([{ ref }]);
+    expect(await new Past(store).statesBefore('c', T - 1)).toEqual([{ ref }]);
   });
 
   it('migrates once when several processes start together, and numbers their writes without a hole', async () => {

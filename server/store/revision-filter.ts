@@ -35,7 +35,7 @@ export interface RevisionFilter {
 }
 
 // Literals rather than parameters: a list of thousands would pass the limit on bound values.
-const literals = (values: Iterable<string>) => sql.join(Array.from(values, (value) => sql.lit(value)));
+export const literals = (values: Iterable<string>) => sql.join(Array.from(values, (value) => sql.lit(value)));
 
 export function isVisible(visibility: Visibility, time = 'at'): Expression<SqlBool> {
   if (visibility === 'all') return sql`true`;

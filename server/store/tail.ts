@@ -5,6 +5,7 @@ import { type ClusterRecord, cutAt } from '@/domain/history/cluster-record';
 import type { Revision } from '@/domain/history/revision';
 import { readClusters } from './clusters';
 import { allHeads, revisionsStoredAfter } from './history';
+import { Past } from './past';
 import { Present } from './present';
 import { toRevisions } from './revision-rows';
 import type { LogRow } from './schema';
@@ -22,6 +23,7 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
   records: ClusterRecord[] = [];
   /** Why the store could not be read, while that lasts. */
   failure: unknown;
+  past: Past;
   #presents = new Map<string, Present>();
   /** The last revisions up to `position`, so that clients who keep up cost no query. */
   #recent: { after: number; revisions: Revision[] } = { after: 0, revisions: [] };
@@ -33,6 +35,7 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
 
   private constructor(readonly store: Store) {
     super();
+    this.past = new Past(store);
     this.setMaxListeners(0);
   }
 
@@ -145,9 +148,9 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
     const presents = new Map<string, Present>();
     for await (const heads of allHeads(this.store)) {
       for (const head of heads) getOrAdd(presents, head.cluster, () => new Present()).apply(head);
-      await setImmediate();
     }
     this.#presents = presents;
+    this.past = new Past(this.store);
     this.#recent = { after: seq, revisions: [] };
     this.position = { ...this.position, seq };
   }

@@ -1,5 +1,5 @@
 import { getOrAdd } from '../../collections';
-import { type Binding, isBinding, isRole, type KubeObject, refOf } from '../../rbac/objects';
+import { type Binding, isBinding, isRole, type KubeObject, type Role, refOf } from '../../rbac/objects';
 import type { Scope } from '../../rbac/scope';
 import type { Snapshot } from '../../rbac/snapshot';
 import { SERVICE_ACCOUNTS, subjectsOf } from '../../rbac/subjects';
@@ -15,6 +15,12 @@ const homesOf = (binding: Binding) =>
     subject.kind === 'Group' && subject.name === SERVICE_ACCOUNTS ? EVERYWHERE : (accountsNamespaceOf(subject) ?? []),
   );
 
+/** Spares the nine bindings in ten that plainly name no account of another namespace. */
+const mayHaveGuests = ({ subjects, metadata }: Binding) =>
+  subjects?.some(({ kind, name, namespace }) =>
+    kind === 'ServiceAccount' ? namespace !== metadata.namespace : name.startsWith('system:serviceaccount'),
+  );
+
 const guestsByScope = new WeakMap<Scope, { home: string; binding: Binding }[]>();
 
 /** The bindings of a scope that name another namespace's service accounts. */
@@ -23,11 +29,16 @@ function guestsIn(scope: Scope) {
     guestsByScope.get(scope) ??
     scope
       .bindings()
+      .filter(mayHaveGuests)
       .flatMap((binding) => homesOf(binding).map((home) => ({ home, binding })))
       .filter(({ home, binding }) => home !== binding.metadata.namespace);
   guestsByScope.set(scope, guests);
   return guests;
 }
+
+const enablingRoles = new WeakMap<Role, boolean>();
+const isEnabling = (role: Role | undefined) =>
+  role && getOrAdd(enablingRoles, role, () => enablesAStep(role.rules ?? []));
 
 const placesBySnapshot = new WeakMap<Snapshot, Map<string, Set<string>>>();
 
@@ -38,7 +49,7 @@ function placesByHome(snapshot: Snapshot) {
   const places = new Map<string, Set<string>>();
   for (const place of [EVERYWHERE, ...snapshot.namespaces()]) {
     for (const { home, binding } of guestsIn(snapshot.scope(place))) {
-      if (enablesAStep(snapshot.roleOf(binding)?.rules ?? [])) getOrAdd(places, home, () => new Set()).add(place);
+      if (isEnabling(snapshot.roleOf(binding))) getOrAdd(places, home, () => new Set()).add(place);
     }
   }
   placesBySnapshot.set(snapshot, places);

@@ -1,0 +1,84 @@
+import { LRUCache } from 'lru-cache';
+import type { Revision } from '@/domain/history/revision';
+import type { Instant } from '@/domain/history/time';
+import type { ObjectRef } from '@/domain/rbac/objects';
+import { damaged } from './engine';
+import { revisionsBySeq } from './history';
+import type { Reader } from './store';
+
+/** Some 20 MB. Every past answer needs the cluster scope, so mostly the same few thousand revisions recur. */
+const REMEMBERED = 20_000;
+
+/** Retention or an import may remove a revision between finding it and reading it. */
+const ATTEMPTS = 5;
+
+interface EarlierState {
+  ref: ObjectRef;
+  /** Absent where the name had no revision yet. */
+  revision?: Revision;
+}
+
+/** Earlier states, for one generation of the log, within which a seq always means the same revision. */
+export class Past {
+  readonly #bySeq = new LRUCache<number, Revision>({ max: REMEMBERED });
+
+  constructor(private readonly reader: Reader) {}
+
+  /**
+   * For each name that was written after `at`, its revision at that time. Laid over the present, this gives the past,
+   * at a cost that depends on how many names changed, not on how often. `namespaces` adds to the cluster scope.
+   */
+  async statesBefore(cluster: string, at: Instant, namespaces?: readonly string[]): Promise<EarlierState[]> {
+    for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+      const names = await this.#namesWrittenAfter(cluster, at, namespaces);
+      const loaded = await this.#load(names.map(({ earlier, head }) => earlier ?? head));
+      if (loaded.size < names.length) continue;
+      return names.map(({ earlier, head }) => {
+        const revision = loaded.get(earlier ?? head) as Revision;
+        return earlier === null ? { ref: revision.ref } : { ref: revision.ref, revision };
+      });
+    }
+    throw damaged('the latest revision of a name is missing');
+  }
+
+  #namesWrittenAfter(cluster: string, at: Instant, namespaces: readonly string[] | undefined) {
+    return this.reader.db
+      .selectFrom('heads')
+      .where('heads.cluster', '=', cluster)
+      .where('heads.at', '>', at)
+      .$if(namespaces !== undefined, (query) => query.where('heads.namespace', 'in', ['', ...(namespaces ?? [])]))
+      .select((eb) => [
+        'heads.seq as head',
+        eb
+          .selectFrom('revisions')
+          .select('revisions.seq')
+          .whereRef('revisions.cluster', '=', 'heads.cluster')
+          .whereRef('revisions.kind', '=', 'heads.kind')
+          .whereRef('revisions.namespace', '=', 'heads.namespace')
+          .whereRef('revisions.name', '=', 'heads.name')
+          .where('revisions.at', '<=', at)
+          .orderBy('revisions.at', 'desc')
+          .orderBy('revisions.seq', 'desc')
+          .limit(1)
+          .as('earlier'),
+      ])
+      .execute();
+  }
+
+  async #load(seqs: readonly number[]): Promise<Map<number, Revision>> {
+    const found = new Map<number, Revision>();
+    const missing: number[] = [];
+    for (const seq of seqs) {
+      const revision = this.#bySeq.get(seq);
+      if (revision) found.set(seq, revision);
+      else missing.push(seq);
+    }
+    for await (const revisions of revisionsBySeq(this.reader, missing)) {
+      for (const revision of revisions) {
+        found.set(revision.seq, revision);
+        this.#bySeq.set(revision.seq, revision);
+      }
+    }
+    return found;
+  }
+}
