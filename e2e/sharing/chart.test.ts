@@ -11,6 +11,7 @@ import {
   roleBinding,
   rolecall,
   startControlPlane,
+  startPostgres,
   startRolecall,
   tool,
   until,
@@ -101,6 +102,40 @@ test('an upgrade adds an Ingress that leads to oauth2-proxy, which knows its fla
   for (const arg of template.spec.containers[1].args) expect(flags).toContain(`${arg.split('=')[0]} `);
 });
 
+test('an upgrade to replicas gives each the database from a Secret, and they share one record', async () => {
+  const postgres = await startPostgres();
+  onTestFinished(() => postgres.stop());
+  const secret = { url: `${await postgres.database()}\n` };
+  await install('clusterName=lab,replicas=2,postgres.secret=database');
+  const { replicas, template } = (await plane.admin.get(DEPLOYMENT)).spec;
+  await admitPod(template);
+  await plane.admin.get('/apis/policy/v1/namespaces/ops/poddisruptionbudgets/rolecall');
+  expect(template.spec.volumes.filter((volume) => volume.persistentVolumeClaim)).toEqual([]);
+
+  const [{ args, env }] = template.spec.containers;
+  const fromSecret = env.map(({ name, valueFrom }) => [name, secret[valueFrom.secretKeyRef.key]]);
+  const token = await plane.admin.tokenFor('ops', template.spec.serviceAccountName);
+  const pods = await Promise.all(
+    Array.from({ length: replicas }, () =>
+      startRolecall({
+        kubeconfig: writeKubeconfig({ ...plane.context(), user: { token } }),
+        db: false,
+        command: args[0],
+        args: args.slice(1),
+        env: { ...readDockerfile().env, ...Object.fromEntries(fromSecret), ROLECALL_HOST: '127.0.0.1' },
+      }),
+    ),
+  );
+  onTestFinished(() => Promise.all(pods.map((pod) => pod.kill())));
+  await plane.admin.create(roleBinding('ops', 'shared', 'ClusterRole/view', [user('bob')]));
+  const seen = (pod) =>
+    until(async () => {
+      const { items } = await pod.ask('changes', { name: 'shared' }, { Authorization: `Bearer ${plane.token()}` });
+      return items.length > 0 && items;
+    });
+  expect(await seen(pods[1])).toEqual(await seen(pods[0]));
+});
+
 test('on OpenShift, the console reaches Rolecall past the proxy, and people reach it through the proxy', async () => {
   const objects = await render(OPENSHIFT);
   const ofKind = (kind) => objects.filter((object) => object?.kind === kind);
@@ -138,6 +173,7 @@ test('each alert links to a question that Rolecall understands', async () => {
 
 test.each([
   ['ingress.enabled=true', 'Set host'],
+  ['replicas=2', 'Set postgres.secret'],
   ['route.enabled=true,host=a.example.com', 'Set openshift=true'],
   [`${OPENSHIFT},consolePlugin.embedHost=`, 'A frame cannot sign in at a proxy'],
 ])('refuses incomplete values, with the remedy (%#)', async (values, remedy) => {

@@ -6,6 +6,7 @@ import type { KubeClient } from '@/server/kube/client';
 import { discover } from '@/server/kube/discovery';
 import { ApiError, Silence } from '@/server/kube/errors';
 import { saveDiscovery } from '@/server/store/clusters';
+import { UnusableDatabase } from '@/server/store/engine';
 import { acquireLease, isHeld, type Lease, LeaseLost, renewLease } from '@/server/store/leases';
 import type { Tail } from '@/server/store/tail';
 import { HoldUps } from './hold-ups';
@@ -25,7 +26,9 @@ const REPEAT_PROBLEM_AFTER_MS = 10 * 60_000;
 const SUSPENDED = 'Recording was held up, as when the machine sleeps. Catching up now.';
 
 const cannotWrite = (error: unknown) =>
-  `Cannot write to the database: ${messageOf(error)}. Check its disk space and connection.`;
+  error instanceof UnusableDatabase
+    ? `Cannot write to the database: ${error.message}`
+    : `Cannot write to the database: ${messageOf(error)}. Check its disk space and connection.`;
 
 async function repeat(everyMs: () => number, until: AbortSignal, work: () => Promise<void>): Promise<void> {
   while (!until.aborted) {

@@ -110,6 +110,17 @@ describeOnBothDatabases('the store', ({ open, location }) => {
     expect(seqs.sort((a, b) => a - b)).toEqual(Array.from({ length: 30 }, (_, index) => index + 1));
   });
 
+  it('neither reads nor writes once a newer release has migrated the database under it', async () => {
+    const shared = await location();
+    const [older, newer] = [await open(shared), await open(shared)];
+    await sql`insert into rolecall_format values (${FORMAT + 1})`.execute(newer.db);
+    await expect(older.position()).rejects.toThrow('Upgrade Rolecall');
+    await expect(older.write((write) => appendRevisions(write, 'c', [bound('a', 'ann', T)]))).rejects.toThrow(
+      'Upgrade',
+    );
+    expect(await countRevisions(newer, ALL)).toBe(0);
+  });
+
   it('fences a recorder whose lease has passed to another', async () => {
     const store = await open();
     const claim = (holder: string, now: number) =>

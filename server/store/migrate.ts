@@ -16,17 +16,22 @@ const MIGRATIONS: ((db: Kysely<unknown>) => Promise<void>)[] = [
 
 export const FORMAT = MIGRATIONS.length;
 
+/** Selected with the log's row, so that a running process notices when a newer release has migrated the database. */
+export const STORED_FORMAT = sql<number>`(select coalesce(max(version), 0) from rolecall_format)`.as('format');
+
+export function refuseNewer(format: number): void {
+  if (format > FORMAT)
+    throw new UnusableDatabase(`it has format ${format}, and this release reads up to ${FORMAT}. Upgrade Rolecall.`);
+}
+
 async function formatOf(db: Database, engine: Engine): Promise<number> {
   const tables = await engine.tables(db);
   if (tables.length === 0) return 0;
   if (!tables.includes('rolecall_format')) {
     throw new UnusableDatabase('it holds another program’s tables. Give --db a new file or an empty database.');
   }
-  const { rows } = await sql<{ version: number }>`select max(version) as version from rolecall_format`.execute(db);
-  const format = rows[0]?.version ?? 0;
-  if (format > FORMAT) {
-    throw new UnusableDatabase(`it has format ${format}, and this release reads up to ${FORMAT}. Upgrade Rolecall.`);
-  }
+  const { format } = await db.selectNoFrom(STORED_FORMAT).executeTakeFirstOrThrow();
+  refuseNewer(format);
   return format;
 }
 

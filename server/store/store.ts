@@ -6,7 +6,7 @@ import { SharedClock } from './clock';
 import { damaged, type Engine, UnusableDatabase } from './engine';
 import { cannotOpen } from './failures';
 import { isPostgres } from './location';
-import { migrate } from './migrate';
+import { migrate, refuseNewer, STORED_FORMAT } from './migrate';
 import type { Database, LogRow, RevisionRow, Schema } from './schema';
 import { sqliteEngine } from './sqlite';
 
@@ -105,14 +105,14 @@ export class Store implements Reader {
     let hasBegun = false;
     const attempt = () =>
       this.db.transaction().execute(async (db) => {
-        const found = await db
+        const { format, ...from } = await db
           .updateTable('log')
           .set((eb) => ({ seq: eb.ref('seq') }))
-          .returningAll()
+          .returning(['seq', 'version', 'generation', STORED_FORMAT])
           .executeTakeFirstOrThrow();
         hasBegun = true;
-        const from = { ...found };
-        const write: Write = { db, bodies: this.bodies, log: { ...found } };
+        refuseNewer(format);
+        const write: Write = { db, bodies: this.bodies, log: { ...from } };
         const result = await work(write);
         if (!isDeepStrictEqual(write.log, from)) await db.updateTable('log').set(write.log).execute();
         return { result, commit: { from, to: write.log, appended: write.appended } };
@@ -141,11 +141,13 @@ export class Store implements Reader {
 
   async position(): Promise<LogRow> {
     const askedAt = Date.now();
-    const { time, ...log } = await this.db
+    const { time, format, ...log } = await this.db
       .selectFrom('log')
       .selectAll()
+      .select(STORED_FORMAT)
       .select(sql.raw<number | null>(this.engine.clock ?? 'null').as('time'))
       .executeTakeFirstOrThrow(() => damaged('its log is empty'));
+    refuseNewer(format);
     if (time !== null) this.#clock.adjust(time, askedAt);
     return log;
   }
