@@ -10,10 +10,11 @@ import {
   rule,
   user,
 } from '@/e2e/harness/manifests';
-import { authorize, whoCan } from './authorizer';
+import { authorize } from './authorizer';
 import { openShiftGroup, scc } from './openshift.fixture';
 import { Snapshot } from './snapshot';
 import { subjectKey } from './subjects';
+import { whoCan } from './who-can';
 
 const reader = clusterRole('reader', [rule('get', 'secrets,namespaces'), { verbs: ['get'], nonResourceURLs: ['/x'] }]);
 const getSecrets = (namespace, name) => ({ verb: 'get', group: '', resource: 'secrets', namespace, name });

@@ -1,7 +1,7 @@
-import { whoCan } from '../rbac/authorizer';
 import { describeRef } from '../rbac/objects';
 import { splitResource } from '../rbac/rules';
 import { type Subject, subjectKey, subjectOfUser } from '../rbac/subjects';
+import { whoCan } from '../rbac/who-can';
 import { anyOf } from '../wording';
 import { allowedNow, type Case, type Explanation, lossOf, newDiagnosis, type Past, requestProbe } from './case';
 import { grantFix, reachedThrough, ruleFor } from './fixes';

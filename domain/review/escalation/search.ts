@@ -1,5 +1,4 @@
 import { getOrAdd, unique } from '../../collections';
-import { whoCan } from '../../rbac/authorizer';
 import { describeRef } from '../../rbac/objects';
 import { type AccessRequest, namespaceOf, ruleAllows } from '../../rbac/rules';
 import { ANY_NAMESPACE } from '../../rbac/snapshot';
@@ -12,6 +11,7 @@ import {
   subjectKey,
   UNAUTHENTICATED,
 } from '../../rbac/subjects';
+import { whoCan } from '../../rbac/who-can';
 import { accountsNamespaceOf } from '../accounts';
 import type { Work } from '../work';
 import { isOpenShift, type World } from '../world';

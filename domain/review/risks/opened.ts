@@ -1,8 +1,8 @@
 import { unique } from '../../collections';
-import { whoCan } from '../../rbac/authorizer';
 import { type Binding, isBinding, isRole, type KubeObject, type ObjectRef, type Role, refOf } from '../../rbac/objects';
 import { ANY_NAMESPACE } from '../../rbac/snapshot';
 import { subjectKey } from '../../rbac/subjects';
+import { whoCan } from '../../rbac/who-can';
 import { enablesAStep } from '../escalation/abilities';
 import { leadsOutOf } from '../escalation/nearby';
 import { CLUSTER_ADMIN } from '../escalation/search';
