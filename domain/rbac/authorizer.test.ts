@@ -54,6 +54,16 @@ describe('scope', () => {
     expect(who(getSecrets('staging'))).toEqual(['User/global']);
   });
 
+  test('a grant in one namespace does not linger in the answer for the next', () => {
+    const { whoCan } = cluster(
+      roleBinding('prod', 'local', 'ClusterRole/reader', [user('both')]),
+      clusterRoleBinding('global', 'reader', [user('both')]),
+    );
+    const bindingsIn = (namespace) =>
+      whoCan(getSecrets(namespace)).holders.flatMap(({ grants }) => grants.map(({ binding }) => binding.name));
+    expect([bindingsIn('prod'), bindingsIn('staging')]).toEqual([['global', 'local'], ['global']]);
+  });
+
   test('a RoleBinding grants no URL', () => {
     expect(who({ verb: 'get', path: '/x' })).toEqual(['User/global']);
   });
