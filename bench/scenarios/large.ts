@@ -48,7 +48,9 @@ async function whoCanInNamespace(plane: ControlPlane, server: RolecallServer): P
 }
 
 async function sustainedWrites(plane: ControlPlane, server: RolecallServer): Promise<Measure[]> {
-  const before = (await server.ask('changes', { limit: 1 })).total;
+  // The first change to be shown builds an index, which is no part of keeping up.
+  await churn(plane, Number.MAX_SAFE_INTEGER);
+  const before = await until(async () => (await server.ask('changes', { limit: 1 })).total || false);
   const start = performance.now();
   let sent = 0;
   const write = async () => {
