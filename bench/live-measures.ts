@@ -105,7 +105,8 @@ export async function writeToEvent(
     const name = `write-${clients}-${run}`;
     const sentAt = performance.now();
     await plane.admin.create(binding(name));
-    await until(() => streams.every(({ events }) => events.at(-1)?.data.object.name === name));
+    await until(() => streams.every(({ events }) => events.length > run));
+    for (const { events } of streams) assert.equal(events.at(-1)?.data.object.name, name);
     ours.push(...streams.map(({ events }) => (events.at(-1)?.receivedAt ?? Number.NaN) - sentAt));
     bare.push((await until(() => seenAt.get(name) ?? false)) - sentAt);
   }

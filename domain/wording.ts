@@ -15,4 +15,4 @@ export const allOf = (words: readonly string[], most = Number.POSITIVE_INFINITY,
 export const capitalize = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Code-unit order: the same on every machine, which keeps pages and exports stable. */
-export const compareText = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
+export const compareText = (a: string, b: string) => (a === b ? 0 : a < b ? -1 : 1);

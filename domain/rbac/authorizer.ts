@@ -51,7 +51,7 @@ export function authorize(snapshot: Snapshot, identity: Identity, request: Acces
 
 const KIND_ORDER = { Group: 0, User: 1, ServiceAccount: 2 };
 
-export const compareSubjects = (a: Subject, b: Subject) =>
-  KIND_ORDER[a.kind] - KIND_ORDER[b.kind] ||
-  compareText(a.namespace ?? '', b.namespace ?? '') ||
-  compareText(a.name, b.name);
+export function compareSubjects(a: Subject, b: Subject): number {
+  if (a.kind !== b.kind) return KIND_ORDER[a.kind] - KIND_ORDER[b.kind];
+  return a.namespace === b.namespace ? compareText(a.name, b.name) : compareText(a.namespace ?? '', b.namespace ?? '');
+}

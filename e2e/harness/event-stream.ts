@@ -26,7 +26,15 @@ export async function openEventStream(url: string, headers: Record<string, strin
   const events: StreamEvent[] = [];
   const parser = createParser({
     onEvent: ({ id, event, data }) =>
-      events.push({ id, event, data: data ? JSON.parse(data) : undefined, receivedAt: performance.now() }),
+      events.push({
+        id,
+        event,
+        receivedAt: performance.now(),
+        // Parsed when asked for, so that one stream's work does not delay the next one's time.
+        get data() {
+          return data ? JSON.parse(data) : undefined;
+        },
+      }),
   });
   response.setEncoding('utf8').on('data', (chunk: string) => parser.feed(chunk));
   const ended = new Promise<void>((resolve) => response.on('error', () => {}).on('close', resolve));

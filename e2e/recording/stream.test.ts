@@ -95,6 +95,23 @@ test('a controller that keeps reconnecting mirrors a namespace’s bindings exac
   );
 });
 
+test('an object in the initial state is not confused with the change that made it so', async () => {
+  await plane.admin.create(namespace('initial'));
+  for (const name of ['read-first', 'streamed-first']) {
+    await plane.admin.create(binding('initial', name, 'ann'));
+    await plane.admin.apply(binding('initial', name, 'bob'));
+  }
+  const latest = async (name) => (await server.ask('changes', { namespace: 'initial', name })).items[0];
+  const streamed = { kind: 'RoleBinding', namespace: 'initial', name: 'streamed-first' };
+  await until(async () => expect((await server.ask('objects', streamed)).items[0].subjects[0].name).toBe('bob'));
+  expect((await latest('read-first')).type).toBe('updated');
+  const stream = await server.watch({ namespace: 'initial', initial: 1 });
+  for (const name of ['read-first', 'streamed-first'])
+    expect((await stream.waitFor(named(name))).data).toMatchObject({ type: 'created', baseline: true });
+  stream.close();
+  expect(await latest('streamed-first')).toMatchObject({ type: 'updated', baseline: false });
+});
+
 test.each([
   ['a server', () => ['--server', server.url]],
   ['the cluster itself', () => ['--kubeconfig', plane.kubeconfig()]],

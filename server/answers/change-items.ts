@@ -80,7 +80,7 @@ async function aggregationCause(view: ClusterView, revision: Revision, { before,
   return undefined;
 }
 
-async function buildChange(view: ClusterView, revision: Revision): Promise<Change> {
+export async function buildChange(view: ClusterView, revision: Revision): Promise<Change> {
   const { object, ref } = revision;
   const transition = await transitionOf(view, revision);
   const isFirstKnown = revision.baseline || (revision.type === 'updated' && !transition.before);

@@ -12,8 +12,9 @@ import type { ClusterView } from '@/server/access/cluster-view';
 import type { Viewer } from '@/server/access/viewer';
 import { requireReadable, type Sources, Viewpoint } from '@/server/access/viewpoint';
 import type { Tail } from '@/server/store/tail';
-import { changeItems, changeWithoutActor } from './change-items';
+import { buildChange, changeItems } from './change-items';
 import { extentOf, followRights, followVisibleSeq, requireAnyRight } from './stream-rights';
+import { waitsOf } from './stream-waits';
 
 type Parameters = z.output<typeof watchParameters>;
 
@@ -30,37 +31,23 @@ const SIGNAL_SPACING_MS = 300;
 /** Changes are joined to the audit log together, but a client that catches up should not wait for a whole batch. */
 const CHANGES_PER_JOIN = 50;
 
-/** Resolves when something was stored, the time has passed or the stream has ended. */
-function advanced(tail: Tail, ended: AbortSignal, patienceMs = HEARTBEAT_MS): Promise<void> {
-  // Every client does this for every write, and `events.once` with a signal costs more than the rest of its turn.
-  return new Promise((resolve) => {
-    if (ended.aborted) return resolve();
-    const wake = () => {
-      clearTimeout(timer);
-      tail.off('advance', wake);
-      ended.removeEventListener('abort', wake);
-      resolve();
-    };
-    const timer = globalThis.setTimeout(wake, patienceMs);
-    tail.on('advance', wake);
-    ended.addEventListener('abort', wake);
-  });
-}
-
 const builtItems = new WeakMap<Tail['position'], WeakMap<Sight, Map<string, Promise<Change[]>>>>();
 
 /** Clients that keep up, and see the same, share one set of items until the store has moved on. */
-function sharedItems({ position }: Tail, view: ClusterView, revisions: readonly Revision[]): Promise<Change[]> {
-  const bySeqs = getOrAdd(
-    getOrAdd(builtItems, position, () => new WeakMap()),
-    view.sight,
-    () => new Map(),
-  );
-  return getOrAdd(bySeqs, revisions.map(({ seq }) => seq).join(), () => changeItems(view, revisions));
+async function sharedItems({ position }: Tail, views: readonly ClusterView[], revisions: readonly Revision[]) {
+  const bySight = getOrAdd(builtItems, position, () => new WeakMap());
+  const items: Change[] = [];
+  for (const view of views) {
+    const own = revisions.filter(({ cluster }) => cluster === view.name);
+    if (own.length === 0) continue;
+    const bySeqs = getOrAdd(bySight, view.sight, () => new Map());
+    items.push(...(await getOrAdd(bySeqs, own.map(({ seq }) => seq).join(), () => changeItems(view, own))));
+  }
+  return items.sort((a, b) => a.seq - b.seq);
 }
 
-const isWanted = ({ ref }: Revision, { kind = [...ACCESS_KINDS], namespace }: Parameters) =>
-  kind.includes(ref.kind) && (!namespace || ref.namespace === namespace);
+const isWanted = ({ ref }: Revision, { kind, namespace }: Parameters) =>
+  (kind ?? ACCESS_KINDS).includes(ref.kind) && (!namespace || ref.namespace === namespace);
 
 /** Older evidence that is imported later is history, not news, and would set a mirror back. */
 const isNews = (view: ClusterView, revision: Revision) =>
@@ -89,6 +76,7 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
   if (!parameters.signals) requireAnyRight(firstViews, parameters);
   let cursor = parameters.after ?? tail.position.seq;
   requireCursor(cursor, tail, firstViews);
+  const advanced = waitsOf(tail, ended);
 
   async function* initialState(): AsyncGenerator<StreamEvent> {
     for (const view of await currentViews()) {
@@ -96,7 +84,7 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
         if (head.type === 'deleted' || head.seq > cursor || !isWanted(head, parameters)) continue;
         yield {
           event: 'message',
-          change: await changeWithoutActor(view, { ...head, type: 'created', baseline: true }),
+          change: await buildChange(view, { ...head, type: 'created', baseline: true }),
         };
       }
     }
@@ -107,26 +95,17 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
     yield { event: 'synced', id: cursor };
     let sentAt = Date.now();
     while (!ended.aborted) {
-      if (cursor >= tail.position.seq) await advanced(tail, ended);
+      if (cursor >= tail.position.seq) await advanced(HEARTBEAT_MS);
       requireReadable(tail);
       const { revisions, upTo } = await tail.readAfter(cursor);
-      const views = new Map((await currentViews()).map((view) => [view.name, view]));
-      requireCursor(cursor, tail, [...views.values()]);
+      const views = await currentViews();
+      requireCursor(cursor, tail, views);
       const wanted = revisions.filter((revision) => {
-        const view = views.get(revision.cluster);
+        const view = views.find(({ name }) => name === revision.cluster);
         return view?.sees(revision.ref, revision.at) && isWanted(revision, parameters) && isNews(view, revision);
       });
       for (const chunk of chunks(wanted, CHANGES_PER_JOIN)) {
-        const built = [...views.values()].map((view) =>
-          sharedItems(
-            tail,
-            view,
-            chunk.filter(({ cluster }) => cluster === view.name),
-          ),
-        );
-        for (const change of (await Promise.all(built)).flat().sort((a, b) => a.seq - b.seq)) {
-          yield { event: 'message', id: change.seq, change };
-        }
+        for (const change of await sharedItems(tail, views, chunk)) yield { event: 'message', id: change.seq, change };
         sentAt = Date.now();
       }
       cursor = upTo;
@@ -150,7 +129,7 @@ export async function openChangeStream(viewer: Viewer, sources: Sources, paramet
     let sentAt = Date.now();
     yield { event: 'heartbeat' };
     while (!ended.aborted) {
-      if (isDeepStrictEqual(position, tail.position)) await advanced(tail, ended, sentAt + HEARTBEAT_MS - Date.now());
+      if (isDeepStrictEqual(position, tail.position)) await advanced(sentAt + HEARTBEAT_MS - Date.now());
       requireReadable(tail);
       position = tail.position;
       const state = await stateOf(await currentViews());

@@ -104,8 +104,10 @@ export async function answerWhoCan(
     evidence: toEvidence(moment.limits, [...notes, ...missing.notes, ...use.notes]),
     ...page,
     items: page.items.map((holder) => ({
-      ...holder,
+      subject: holder.subject,
       grants: holder.grants.map((grant) => withSources(snapshot, grant)),
+      onlyNames: holder.onlyNames,
+      verbs: holder.verbs,
       path: holder.path && pathItem(snapshot, holder.path),
       lastUsed: lastUsed.get(subjectKey(holder.subject)),
       members: holder.subject.kind === 'Group' ? snapshot.membersOf(holder.subject.name) : undefined,

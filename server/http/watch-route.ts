@@ -14,12 +14,14 @@ import { queryOf } from './question-routes';
 /** A client that takes nothing for this long is dropped. It loses nothing: it can resume from its last id. */
 const SLOW_CLIENT_MS = 30_000;
 
-const serialised = new WeakMap<Change, string>();
-const jsonOf = (change: Change) => getOrAdd(serialised, change, () => JSON.stringify(change));
+const encoded = new WeakMap<Change, Buffer>();
 
 /** A program that reads every `data` line as a change must find nothing else there, so the rest goes without data. */
-function frame(event: StreamEvent, isSignals: boolean): string {
-  if (event.event === 'message') return `${event.id ? `id: ${event.id}\n` : ''}data: ${jsonOf(event.change)}\n\n`;
+function frame(event: StreamEvent, isSignals: boolean): string | Buffer {
+  if (event.event === 'message') {
+    const data = () => `data: ${JSON.stringify(event.change)}\n\n`;
+    return event.id ? getOrAdd(encoded, event.change, () => Buffer.from(`id: ${event.id}\n${data()}`)) : data();
+  }
   if (isSignals) return `event: ${event.event}\ndata: {}\n\n`;
   return event.event === 'synced' ? `: synced ${event.id}\nid: ${event.id}\n\n` : ': heartbeat\n\n';
 }
@@ -48,12 +50,17 @@ export async function watchRoute(c: Context<RouteEnv>, service: Service): Promis
   try {
     for await (const event of events) {
       if (end.signal.aborted) break;
-      if (!response.write(frame(event, parameters.signals ?? false))) await drained(response, end.signal);
+      // Left to itself, Node would send nothing until every client had been served.
+      response.cork();
+      const hasRoom = response.write(frame(event, parameters.signals ?? false));
+      response.uncork();
+      if (!hasRoom) await drained(response, end.signal);
     }
   } catch (error) {
     if (!end.signal.aborted)
       response.write(`event: problem\ndata: ${JSON.stringify(asProblem(error, service.logFault).toDocument())}\n\n`);
   }
+  stop();
   service.stopping.removeEventListener('abort', stop);
   response.end();
   return RESPONSE_ALREADY_SENT;

@@ -48,9 +48,9 @@ export async function appendRows(write: Write, rows: readonly RevisionRow[]): Pr
 export async function appendRevisions(write: Write, cluster: string, revisions: readonly NewRevision[]) {
   const appended: RevisionRow[] = [];
   for (const chunk of chunks(revisions, ROWS_PER_STATEMENT)) {
-    const bodies = new Map<string, string>();
-    const rows = chunk.map((revision, index) => toRow(cluster, write.log.seq + index + 1, revision, bodies));
-    await write.bodies.save(write.db, bodies);
+    const hashByJson = new Map<string, string>();
+    const rows = chunk.map((revision, index) => toRow(cluster, write.log.seq + index + 1, revision, hashByJson));
+    await write.bodies.save(write.db, new Map(Array.from(hashByJson, ([json, hash]) => [hash, json])));
     appended.push(...(await appendRows(write, rows)));
   }
   return appended;

@@ -14,14 +14,17 @@ export const AS_FOUND = { type: 'created', baseline: 1, not_before: null } as co
  * Splits an object into what changes with every write, which goes in the row, and three bodies that mostly repeat:
  * content, other metadata, and managedFields without times. A hot loop then costs a small row a write.
  */
-export function toRow(cluster: string, seq: number, revision: NewRevision, bodies: Map<string, string>): RevisionRow {
+export function toRow(
+  cluster: string,
+  seq: number,
+  revision: NewRevision,
+  hashByJson: Map<string, string>,
+): RevisionRow {
   const { metadata, ...content } = revision.object;
   const { name, namespace, uid, resourceVersion, creationTimestamp, managedFields, ...otherMetadata } = metadata;
   const body = (value: object) => {
     const json = JSON.stringify(value);
-    const hash = hashOf(json);
-    bodies.set(hash, json);
-    return hash;
+    return getOrAdd(hashByJson, json, () => hashOf(json));
   };
   const hashes = {
     content_hash: body(content),
