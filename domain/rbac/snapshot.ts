@@ -1,13 +1,13 @@
 import { groupBy, unique } from '../collections';
 import { KINDS, type Kind } from './kinds';
 import { type Binding, type KubeObject, type ObjectOf, type ObjectRef, type Role, refOf } from './objects';
-import { type Edit, Scope } from './scope';
+import type { Edit, Scope } from './scope';
+import { ScopeTable } from './scope-table';
 import { type Identity, implicitGroups, type Subject, subjectOfUser, userNameOf } from './subjects';
 
 export const ANY_NAMESPACE = '*';
 
 const CLUSTER = '';
-const NOTHING = new Scope();
 
 /**
  * RBAC state at one instant, indexed for evaluation. It is immutable, and a derived snapshot shares every namespace
@@ -16,9 +16,9 @@ const NOTHING = new Scope();
 export class Snapshot {
   #namespaces: readonly string[] | undefined;
 
-  private constructor(private readonly scopes: ReadonlyMap<string, Scope>) {}
+  private constructor(private readonly scopes: ScopeTable) {}
 
-  static readonly empty = new Snapshot(new Map());
+  static readonly empty = new Snapshot(ScopeTable.empty);
 
   static of(objects: Iterable<KubeObject>): Snapshot {
     return Snapshot.empty.withObjects(objects);
@@ -27,12 +27,9 @@ export class Snapshot {
   with(edits: Iterable<Edit>): Snapshot {
     const byNamespace = groupBy(edits, ({ ref }) => ref.namespace ?? CLUSTER);
     if (byNamespace.size === 0) return this;
-    const scopes = new Map(this.scopes);
-    for (const [namespace, ofNamespace] of byNamespace) {
-      const scope = this.scope(namespace).with(ofNamespace);
-      if (scope.isEmpty) scopes.delete(namespace);
-      else scopes.set(namespace, scope);
-    }
+    const scopes = this.scopes.with(
+      Array.from(byNamespace, ([namespace, own]) => [namespace, this.scope(namespace).with(own)] as const),
+    );
     const edited = new Snapshot(scopes);
     if ([...byNamespace.keys()].every((namespace) => scopes.has(namespace) === this.scopes.has(namespace)))
       edited.#namespaces = this.#namespaces;
@@ -47,17 +44,20 @@ export class Snapshot {
   within(namespaces: Iterable<string>, keeps: (kind: Kind, namespace?: string) => boolean = () => true): Snapshot {
     const kept = (namespace: string) => this.scope(namespace).only((kind) => keeps(kind, namespace || undefined));
     const scopes = [CLUSTER, ...namespaces].map((namespace) => [namespace, kept(namespace)] as const);
-    return new Snapshot(new Map(scopes.filter(([, scope]) => !scope.isEmpty)));
+    return new Snapshot(ScopeTable.empty.with(scopes));
   }
 
   /** No namespace means the cluster scope. Two snapshots return the same Scope where nothing differs. */
   scope(namespace = CLUSTER): Scope {
-    return this.scopes.get(namespace) ?? NOTHING;
+    return this.scopes.get(namespace);
   }
 
   /** The namespaces that hold any object. */
   namespaces(): readonly string[] {
-    this.#namespaces ??= [...this.scopes.keys()].filter((namespace) => namespace !== CLUSTER).sort();
+    this.#namespaces ??= this.scopes
+      .keys()
+      .filter((namespace) => namespace !== CLUSTER)
+      .sort();
     return this.#namespaces;
   }
 
@@ -71,7 +71,7 @@ export class Snapshot {
   }
 
   count(kind: Kind): number {
-    return [...this.scopes.values()].reduce((sum, scope) => sum + scope.count(kind), 0);
+    return this.scopesFor(ANY_NAMESPACE).reduce((sum, scope) => sum + scope.count(kind), 0);
   }
 
   /** The scopes whose bindings count for a request in `namespace`, which may be absent or ANY_NAMESPACE. */

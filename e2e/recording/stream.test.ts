@@ -10,6 +10,7 @@ import {
   spawnRolecall,
   startControlPlane,
   startRolecall,
+  until,
   user,
 } from '../harness';
 import { caughtUp, headline } from './recording.fixture';

@@ -5,7 +5,7 @@ import type { KubeClient } from './client';
 import { ApiError, hasStatus } from './errors';
 
 /** Large enough to spare round trips, small enough that parsing a page does not hold up a question. */
-const PAGE_SIZE = 2000;
+const PAGE_SIZE = 5000;
 /** The server ends a watch on time. One that outlives this margin is a half-open connection. */
 const WATCH_MARGIN_MS = 10_000;
 

@@ -15,6 +15,9 @@ const LARGEST_CHECKED_BYTES = 256 * 2 ** 20;
 /** With the default of 2 MiB, a large transaction writes the same index pages out again and again. */
 const PAGE_CACHE_KIB = 24 * 1024;
 
+/** 16 MB. A checkpoint waits for the disk, and with the default of 4 MB each large transaction ends in one. */
+const CHECKPOINT_PAGES = 4000;
+
 /** libsql aborts the whole process when it is given a boolean or an object to bind. */
 function checked(parameters: readonly unknown[]): unknown[] {
   return parameters.map((value) => {
@@ -86,6 +89,7 @@ export const sqliteEngine = (file: string): Engine => ({
   async configure(db) {
     await sql`pragma journal_mode = wal`.execute(db);
     await sql`pragma synchronous = normal`.execute(db);
+    await sql.raw(`pragma wal_autocheckpoint = ${CHECKPOINT_PAGES}`).execute(db);
     await sql.raw(`pragma cache_size = -${PAGE_CACHE_KIB}`).execute(db);
   },
   isBusy: (error) => codeOf(error).startsWith('SQLITE_BUSY'),

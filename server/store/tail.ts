@@ -103,15 +103,15 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
   }
 
   async #advance(): Promise<void> {
-    const from = this.position;
     await this.#applyOwnCommits();
+    const from = this.position;
     const to = await this.store.position();
     const recordsAreStale = to.version !== from.version || Date.now() - this.#recordsReadAt > RECORDS_MAX_AGE_MS;
     const records = recordsAreStale ? await readClusters(this.store) : this.records;
     // Records may be ahead of `to`, and must not call a kind synced before its revisions are in memory.
     const end = recordsAreStale ? (await this.store.position()).seq : to.seq;
     // A log that has gone back was restored from a backup, or failed over to a standby that lagged.
-    if (to.generation !== from.generation || to.seq < this.position.seq) await this.#loadHeads(end);
+    if (to.generation !== from.generation || to.seq < from.seq) await this.#loadHeads(end);
     while (this.position.seq < end) {
       const { revisions, upTo } = await this.#readBatch(this.position.seq, end);
       this.#apply(revisions, upTo);
@@ -128,8 +128,11 @@ export class Tail extends EventEmitter<{ advance: []; revisions: [readonly Revis
   async #applyOwnCommits(): Promise<void> {
     for (const { from, to, appended } of this.#ownCommits.splice(0)) {
       const { seq, generation } = this.position;
-      if (appended && from.seq === seq && to.generation === generation)
-        this.#apply(await toRevisions(this.store, appended), to.seq);
+      if (!appended?.length || from.seq !== seq || to.generation !== generation) continue;
+      this.#apply(await toRevisions(this.store, appended), to.seq);
+      // Streams go first. What other processes have stored can be asked for afterwards.
+      this.emit('advance');
+      await setImmediate();
     }
   }
 
