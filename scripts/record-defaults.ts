@@ -6,9 +6,9 @@ import { unique } from '@/domain/collections';
 import { uncoveredRules } from '@/domain/rbac/coverage';
 import { isBinding, isRole, type KubeObject, refKey, refOf, roleRefOf } from '@/domain/rbac/objects';
 import { subjectKey, subjectsOf } from '@/domain/rbac/subjects';
-import type { Catalog } from '@/domain/review/risks/defaults';
+import type { Catalog } from '@/domain/review/defaults/catalog';
 
-const FILE = new URL('../domain/review/risks/kubernetes-defaults.json', import.meta.url);
+const FILE = new URL('../domain/review/defaults/kubernetes.json', import.meta.url);
 
 const [release] = process.argv.slice(2);
 if (!release) throw new Error('Name the release, such as 1.35.');

@@ -1,10 +1,12 @@
 'use client';
 
 import { useState } from 'react';
+import type { Change } from '@/domain/questions/change';
 import { overviewQuestion } from '@/domain/questions/overview';
 import { useClusters } from '../api/use-clusters';
 import { ChangesTable } from '../changes/changes-table';
 import { KindTiles } from '../clusters/kind-tiles';
+import type { GapItem } from '../history/gap-line';
 import { QuestionPage } from '../question/question-page';
 import { useQuestion } from '../question/use-question';
 import { buttonClass } from '../ui/button';
@@ -20,6 +22,10 @@ const ALL_CHANGES = (
     All changes
   </AppLink>
 );
+
+/** The gaps since the oldest of these changes and, in the past, before the latest. */
+const gapsAmong = (recent: readonly Change[], gaps: readonly GapItem[], isPast: boolean) =>
+  gaps.filter(({ since }) => since >= (recent.at(-1)?.at ?? '') && (!isPast || since <= (recent[0]?.at ?? '')));
 
 export function OverviewScreen() {
   const { answer: known } = useClusters();
@@ -39,7 +45,7 @@ export function OverviewScreen() {
           <div className="grid @4xl:grid-cols-[minmax(0,1fr)_17rem] grid-cols-1 items-start gap-5">
             <Section title="Recent changes" actions={ALL_CHANGES}>
               {recent.length > 0 ? (
-                <ChangesTable changes={recent} />
+                <ChangesTable changes={recent} gaps={gapsAmong(recent, cluster.gaps, asked.query.at !== undefined)} />
               ) : (
                 <EmptyState
                   kind={evidence.state ?? 'no-match'}

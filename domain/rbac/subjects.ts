@@ -68,14 +68,20 @@ export interface KeyedSubject {
 }
 
 /** Above the subjects of the largest clusters. Forgetting them costs only the sharing. */
-const MOST_SHARED = 300_000;
+const MOST_SHARED = 150_000;
+const LONGEST_SHARED = 200;
 const sharedSubjects = new Map<string, KeyedSubject>();
 
 /** Equal subjects share one object and one key, which then compares by address. Never alter one. */
 export function keyed(subject: Subject): KeyedSubject {
-  if (sharedSubjects.size >= MOST_SHARED) sharedSubjects.clear();
   const key = subjectKey(subject);
-  return getOrAdd(sharedSubjects, key, () => ({ subject, key }));
+  const known = sharedSubjects.get(key);
+  if (known || key.length > LONGEST_SHARED) return known ?? { subject, key };
+  if (sharedSubjects.size >= MOST_SHARED) sharedSubjects.clear();
+  // A parsed name can be a slice that keeps its whole file in memory. The copy is not.
+  const copy: KeyedSubject = JSON.parse(JSON.stringify({ subject, key }));
+  sharedSubjects.set(copy.key, copy);
+  return copy;
 }
 
 // Reading subjects and hashing their keys would otherwise be most of the work of every question.

@@ -3,8 +3,8 @@ import { BUILT_IN_RESOURCES } from '@/domain/rbac/built-in-resources';
 import { grantsOf } from '@/domain/rbac/grants';
 import { openShiftGroup } from '@/domain/rbac/openshift.fixture';
 import { clusterRoleBinding, group, roleBinding, rule, user } from '@/e2e/harness/manifests';
+import { Defaults } from './defaults/defaults';
 import { namespaceMatrix, subjectMatrix } from './matrix';
-import { Defaults } from './risks/defaults';
 import { granted, named, worldOf } from './world.fixture';
 
 const eve = user('eve');

@@ -9,7 +9,7 @@ import { describeTarget, listsOrStar, listsPath, listsResource, splitResource } 
 import type { Snapshot } from '../rbac/snapshot';
 import { type Subject, subjectKey, subjectsOf } from '../rbac/subjects';
 import { compareText } from '../wording';
-import type { Defaults } from './risks/defaults';
+import type { Defaults } from './defaults/defaults';
 
 interface MatrixCell {
   /** A verb, or a role as "ClusterRole/view". */

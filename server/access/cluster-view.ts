@@ -131,7 +131,8 @@ export class ClusterView {
     if (at !== undefined) {
       heads = new Map(heads);
       for (const { ref, revision } of await this.tail.past.statesBefore(this.name, at)) {
-        if (revision) heads.set(refKey(ref), revision);
+        const kept = revision && this.#present.asKept(revision);
+        if (kept) heads.set(refKey(ref), kept);
         else heads.delete(refKey(ref));
       }
     }

@@ -4,7 +4,7 @@ import { toEvidence } from '@/domain/history/evidence';
 import { changesKnownSince, logOnlyLimits } from '@/domain/history/file-evidence';
 import { fieldOwners } from '@/domain/history/managed-fields';
 import { type Revision, stateAfter } from '@/domain/history/revision';
-import { endOfMillisecond, formatInstant } from '@/domain/history/time';
+import { endOfMillisecond, formatInstant, type Instant } from '@/domain/history/time';
 import { badParameter } from '@/domain/problem';
 import type { objectQuestion } from '@/domain/questions/object';
 import type { AnswerOf, ParametersOf } from '@/domain/questions/question';
@@ -64,14 +64,14 @@ async function diffOf(
   return { against: against && stateItem(against, authors), ...effectFieldsOf(effect) };
 }
 
-async function olderRevisions(view: ClusterView, filter: HistoryFilter, first: Revision, last: Revision) {
-  const span = last.at - Math.max(first.at, filter.since ?? 0) + 1;
+async function olderRevisions(view: ClusterView, filter: HistoryFilter & { since: Instant }, last: Revision) {
+  const span = last.at - filter.since + 1;
   // Round widths and a round boundary stay the same while a hot object grows, so the store counts the bulk only once.
   const width = 2 ** Math.max(0, Math.round(Math.log2(span / SLICES)));
   const settled = last.at - (last.at % (width * RECENT_SLICES));
   const slices = [
     ...(await view.history.slices({ ...filter, before: { at: settled, seq: 0 } }, width)),
-    ...(await view.history.slices({ ...filter, since: Math.max(settled, filter.since ?? 0), before: last }, width)),
+    ...(await view.history.slices({ ...filter, since: Math.max(settled, filter.since), before: last }, width)),
   ];
   return slices.map((slice) => ({ ...slice, since: formatInstant(slice.since), until: formatInstant(slice.until) }));
 }
@@ -107,14 +107,15 @@ export async function answerObject(viewpoint: Viewpoint, parameters: Parameters)
   const { history } = view;
   const object = askedObject(parameters);
   const window = windowOf({ since: parameters.since, until: parameters.until });
-  const filter = { object, ...window };
+  const first = await history.first({ object });
+  // Large counts are remembered by their filter. Naming the first revision makes it another once retention has pruned.
+  const filter = { object, ...window, since: Math.max(window.since ?? -Infinity, first?.at ?? 0) };
   const at = parameters.at === undefined ? undefined : endOfMillisecond(parameters.at);
   const page = historyPageOf(
     await history.list({ ...filter, before: positionOf(parameters.cursor) }, parameters.limit + 1),
     parameters.limit,
   );
   const total = await history.count(filter);
-  const first = await history.first({ object });
   const inForce = await history.last({ object, before: at === undefined ? undefined : { at, seq: 0 } });
   const selected = parameters.revision ? await askedRevision(view, object, 'revision', parameters.revision) : inForce;
   const against = parameters.against
@@ -153,7 +154,7 @@ export async function answerObject(viewpoint: Viewpoint, parameters: Parameters)
     fieldOwners: selected ? fieldOwners(selected.object) : [],
     diff: selected && (await diffOf(view, selected, against, authors)),
     earlierWrites: first ? writesBefore(first) : [],
-    olderRevisions: first && oldestShown ? await olderRevisions(view, filter, first, oldestShown) : [],
+    olderRevisions: oldestShown ? await olderRevisions(view, filter, oldestShown) : [],
     related: selected ? relatedTo(selected.object, surroundings) : [],
     audit,
     recordedSince: since === undefined ? undefined : formatInstant(since),

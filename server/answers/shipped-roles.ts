@@ -1,5 +1,5 @@
 import type { Limit } from '@/domain/history/evidence';
-import { assumedRoles } from '@/domain/review/risks/defaults';
+import { assumedRoles } from '@/domain/review/defaults/catalog';
 import { allOf } from '@/domain/wording';
 import type { ClusterView, Moment } from '@/server/access/cluster-view';
 import { worldOf } from './review/world';

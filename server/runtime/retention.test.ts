@@ -72,6 +72,25 @@ describeOnBothDatabases('retention', ({ open }) => {
     expect(tail.presentOf('lab').heads.size).toBe(existing);
   });
 
+  it('leaves no remembered count, timeline or past state as it was before', async () => {
+    const { store, tail, ask } = await recorded();
+    const hot = Array.from({ length: 12_000 }, (_, index) =>
+      watched(index, 'updated', binding(index, { name: 'hot' })),
+    );
+    await store.write((write) => appendRevisions(write, 'lab', hot));
+    const { kind, metadata } = hot[0].object;
+    const answersOf = async (asker) => {
+      const { total, olderRevisions } = await asker('object', { kind, namespace: metadata.namespace, name: 'hot' });
+      return { total, olderRevisions, objects: (await asker('objects', { at: time(1000.7) })).items };
+    };
+    expect((await answersOf(ask)).total).toBe(12_000);
+    await keepFrom(tail, 1000.5);
+    const after = await answersOf(ask);
+    expect(after.total).toBe(11_000);
+    expect(after.olderRevisions.reduce((sum, { count }) => sum + count, 0)).toBe(10_900);
+    expect(after).toEqual(await answersOf(askerOf(await Tail.start(store))));
+  });
+
   it('leaves a cluster made of files alone, and the bodies that it shares', async () => {
     const { store, tail } = await recorded();
     const ask = await importedInto(store, { text: JSON.stringify(binding(1, { users: ['member-1'] })) });

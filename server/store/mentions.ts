@@ -28,19 +28,34 @@ async function hashesMentioning({ db }: Reader, strings: readonly string[]): Pro
   return hashes;
 }
 
+/** Ranges that take in every revision. What retention has emptied is passed over. */
+async function* storedRanges({ db }: Reader) {
+  const { seq: end } = await db.selectFrom('log').select('seq').executeTakeFirstOrThrow();
+  for (let upTo = 0; upTo < end; await setImmediate()) {
+    const next = await db
+      .selectFrom('revisions')
+      .select('seq')
+      .where('seq', '>', upTo)
+      .orderBy('seq')
+      .limit(1)
+      .executeTakeFirst();
+    if (!next) return;
+    upTo = next.seq + SEQS_PER_SCAN;
+    yield { after: next.seq - 1, upTo };
+  }
+}
+
 /** One revision for each content that an object has had with any of these strings in it. */
 export async function revisionsMentioning(reader: Reader, filter: RevisionFilter, strings: readonly string[]) {
-  const { seq: end } = await reader.db.selectFrom('log').select('seq').executeTakeFirstOrThrow();
   const hashes = await hashesMentioning(reader, strings);
   const firstSeqs = new Map<string, number>();
-  for (let after = 0; after < end && hashes.length > 0; after += SEQS_PER_SCAN) {
-    const rows = await selectRevisions(reader.db, { ...filter, stored: { after, upTo: after + SEQS_PER_SCAN } })
+  for await (const stored of hashes.length > 0 ? storedRanges(reader) : []) {
+    const rows = await selectRevisions(reader.db, { ...filter, stored })
       .where(sql<SqlBool>`content_hash in (${literals(hashes)})`)
       .select(['kind', 'namespace', 'name', 'content_hash', sql<number>`min(seq)`.as('seq')])
       .groupBy(['kind', 'namespace', 'name', 'content_hash'])
       .execute();
     for (const row of rows) getOrAdd(firstSeqs, `${row.content_hash}/${refKey(row)}`, () => row.seq);
-    await setImmediate();
   }
   const revisions: Revision[] = [];
   for await (const batch of revisionsBySeq(reader, [...firstSeqs.values()])) revisions.push(...batch);

@@ -28,10 +28,18 @@ export class Present {
     this.#horizon = horizon;
     this.pastVersion = {};
     for (const [key, head] of this.heads) {
-      if (head.at >= horizon || head.baseline) continue;
-      if (head.type === 'deleted') this.heads.delete(key);
-      else this.heads.set(key, { ...head, type: 'created', baseline: true, notBefore: undefined });
+      const kept = this.asKept(head);
+      if (!kept) this.heads.delete(key);
+      else if (kept !== head) this.heads.set(key, kept);
     }
+  }
+
+  /** The revision as retention leaves it, for one that may have been read before then. */
+  asKept(revision: Revision): Revision | undefined {
+    if (revision.at >= this.#horizon || revision.baseline) return revision;
+    return revision.type === 'deleted'
+      ? undefined
+      : { ...revision, type: 'created', baseline: true, notBefore: undefined };
   }
 
   apply(revision: Revision): void {

@@ -57,7 +57,8 @@ function wouldAllow(object: KubeObject | undefined, refusal: AuditRefusal, rest:
 
 /**
  * The 403s that one object's outages explain. `refusals` is oldest first. Where the content is not recorded, a refusal
- * counts only if its like recurs in several outages and never between them, and the result is marked as inferred.
+ * counts only if all recorded content would have allowed it or, with none, if its like recurs in several outages and
+ * never between them. The result is then marked as inferred.
  */
 export function refusedIn(outages: readonly Outage[], refusals: readonly AuditRefusal[], rest: Snapshot) {
   const starts = outages.map(({ since }) => ({ at: since - CACHE_LAG }));
@@ -67,11 +68,17 @@ export function refusedIn(outages: readonly Outage[], refusals: readonly AuditRe
   };
   return repeatsIn(refusals).flatMap((alike): Repeats[] => {
     const inside = alike.filter(outageOf);
-    const [first] = inside;
-    if (!first) return [];
-    const verdict = wouldAllow(outageOf(first)?.object, first, rest);
-    const isInStep = inside.length === alike.length && new Set(inside.map(outageOf)).size > 1;
-    return (verdict ?? isInStep) ? [{ refusals: inside, inferred: verdict === undefined }] : [];
+    const byOutage = groupBy(inside, outageOf);
+    // An object may come back with other content each time, so each outage is judged by its own.
+    const verdicts = new Map(
+      Array.from(byOutage, ([outage, [first]]) => [outage, first && wouldAllow(outage?.object, first, rest)]),
+    );
+    const verdictOn = (refusal: AuditRefusal) => verdicts.get(outageOf(refusal));
+    const known = [...verdicts.values()].filter((verdict) => verdict !== undefined);
+    const isInStep = inside.length === alike.length && byOutage.size > 1;
+    const presumed = known.length > 0 ? known.every(Boolean) : isInStep;
+    const explained = inside.filter((refusal) => verdictOn(refusal) ?? presumed);
+    return explained.length > 0 ? [{ refusals: explained, inferred: !explained.every(verdictOn) }] : [];
   });
 }
 

@@ -2,7 +2,7 @@ import type { Manifest } from '../../manifests/manifest-reader';
 import { refKey, refOf } from '../../rbac/objects';
 import { propose } from '../../rbac/proposal';
 import { Snapshot } from '../../rbac/snapshot';
-import { defaultClusterRoles } from '../risks/defaults';
+import { defaultClusterRoles } from '../defaults/catalog';
 import { isAtLeast, riskOf } from '../risks/finding';
 import { mayOpenAPath, pathsOpened, risksOpened } from '../risks/opened';
 import { gravestFirst } from '../risks/survey';

@@ -1,4 +1,4 @@
-import { unique, uniqueBy } from '../../collections';
+import { groupBy, unique } from '../../collections';
 import type { ObjectRef, PolicyRule } from '../../rbac/objects';
 import { listsName } from '../../rbac/rules';
 import { type Subject, subjectKey } from '../../rbac/subjects';
@@ -26,9 +26,22 @@ export interface Permit extends Match {
 
 export const isForEveryName = ({ rule }: Match) => !rule.resourceNames?.length;
 
-function grantOfPermit({ holding: { binding, role, via }, holder, rule, verb, group, resource }: Permit): StepGrant[] {
-  const needed = { verbs: [verb], apiGroups: [group], resources: [resource], resourceNames: rule.resourceNames };
-  return binding ? [{ binding, role, rule, via, needed, holder }] : [];
+const neededOf = ({ rule, verb, group, resource }: Permit): PolicyRule => ({
+  verbs: [verb],
+  apiGroups: [group],
+  resources: [resource],
+  resourceNames: rule.resourceNames,
+});
+
+/** One grant for each rule of each binding and holder, with every part of the rule that is used. */
+function grantsOfPermits(permits: readonly Permit[]): StepGrant[] {
+  const sameGrant = ({ holding: { binding }, holder, rule }: Permit) => JSON.stringify([binding, holder, rule]);
+  return [...(permits.length > 1 ? groupBy(permits, sameGrant).values() : [permits])].flatMap((alike) => {
+    const [first] = alike;
+    if (!first?.holding.binding) return [];
+    const { binding, role, via } = first.holding;
+    return { binding, role, rule: first.rule, via, needed: alike.map(neededOf), holder: first.holder };
+  });
 }
 
 /** Every part, or nothing. */
@@ -96,10 +109,9 @@ export class Actor {
 
   /** The steps that obtain these permits, then the step that uses them. */
   take(permits: readonly Permit[], step: Omit<Step, 'subject' | 'grants'>): Step[] {
-    const distinct = uniqueBy(permits, ({ rule }) => rule);
     return [
       ...unique(permits.flatMap(({ holding }) => holding.steps)),
-      { ...step, subject: this.subject, grants: distinct.flatMap(grantOfPermit) },
+      { ...step, subject: this.subject, grants: grantsOfPermits(permits) },
     ];
   }
 }

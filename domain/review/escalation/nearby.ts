@@ -40,20 +40,38 @@ const enablingRoles = new WeakMap<Role, boolean>();
 const isEnabling = (role: Role | undefined) =>
   role && getOrAdd(enablingRoles, role, () => enablesAStep(role.rules ?? []));
 
-const placesBySnapshot = new WeakMap<Snapshot, Map<string, Set<string>>>();
+/** The namespaces whose accounts hold a role in this one that could make a step. */
+const homesIn = (snapshot: Snapshot, place: string) =>
+  guestsIn(snapshot.scope(place)).flatMap(({ home, binding }) => (isEnabling(snapshot.roleOf(binding)) ? home : []));
+
+interface Places {
+  snapshot: Snapshot;
+  byHome: Map<string, Set<string>>;
+}
+
+/** Keyed on the list of namespaces, which a snapshot shares with those that are derived from it. */
+const latestPlaces = new WeakMap<readonly string[], Places>();
+
+/** Most writes leave every guest as it was, and finding that out is far quicker than gathering them again. */
+function stillHold({ snapshot: earlier }: Places, snapshot: Snapshot): boolean {
+  if (earlier === snapshot) return true;
+  const isUnchanged = (place: string) =>
+    earlier.scope(place) === snapshot.scope(place) ||
+    JSON.stringify(homesIn(earlier, place)) === JSON.stringify(homesIn(snapshot, place));
+  return earlier.scope() === snapshot.scope() && snapshot.namespaces().every(isUnchanged);
+}
 
 /** For each namespace, where its accounts hold a role that could make a step. */
 function placesByHome(snapshot: Snapshot) {
-  const known = placesBySnapshot.get(snapshot);
-  if (known) return known;
-  const places = new Map<string, Set<string>>();
-  for (const place of [EVERYWHERE, ...snapshot.namespaces()]) {
-    for (const { home, binding } of guestsIn(snapshot.scope(place))) {
-      if (isEnabling(snapshot.roleOf(binding))) getOrAdd(places, home, () => new Set()).add(place);
-    }
+  const known = latestPlaces.get(snapshot.namespaces());
+  let byHome = known && stillHold(known, snapshot) ? known.byHome : undefined;
+  if (!byHome) {
+    byHome = new Map();
+    for (const place of [EVERYWHERE, ...snapshot.namespaces()])
+      for (const home of homesIn(snapshot, place)) getOrAdd(byHome, home, () => new Set()).add(place);
   }
-  placesBySnapshot.set(snapshot, places);
-  return places;
+  latestPlaces.set(snapshot.namespaces(), { snapshot, byHome });
+  return byHome;
 }
 
 /** Everywhere that control of these namespaces' accounts could lead, nearest first. */

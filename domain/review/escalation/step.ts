@@ -23,8 +23,8 @@ export const STEP_TYPES = [
 export type StepType = (typeof STEP_TYPES)[number];
 
 export interface StepGrant extends Grant {
-  /** The part of the rule that the step uses. */
-  needed?: PolicyRule;
+  /** The parts of the rule that the step uses. */
+  needed?: PolicyRule[];
   /** Who holds it, where that is not the one who makes the step: a pod's service account. */
   holder?: Subject;
 }

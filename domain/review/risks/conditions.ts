@@ -49,9 +49,9 @@ export function hasRules(snapshot: Snapshot, ref: ObjectRef, test: RulesTest): C
 }
 
 export const covering =
-  (rule: PolicyRule): RulesTest =>
+  (...wanted: PolicyRule[]): RulesTest =>
   (rules) =>
-    uncoveredAtoms(rules, [rule]).length === 0;
+    uncoveredAtoms(rules, wanted).length === 0;
 
 /** What it takes for a subject to hold a grant. `test` says what matters of the rule. */
 export function holdsGrant(snapshot: Snapshot, subject: Subject, grant: Grant, test: RulesTest): Condition[] {

@@ -15,7 +15,7 @@ function conditionsOf({ snapshot }: Survey, path: Path): Condition[] {
     const grants: StepGrant[] = leg.steps.length > 0 ? openingGrants(leg) : leg.prize.grants.slice(0, 1);
     for (const grant of grants) {
       conditions.push(
-        ...holdsGrant(snapshot, grant.holder ?? leg.subject, grant, covering(grant.needed ?? grant.rule)),
+        ...holdsGrant(snapshot, grant.holder ?? leg.subject, grant, covering(...(grant.needed ?? [grant.rule]))),
       );
     }
   }

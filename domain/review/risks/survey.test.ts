@@ -14,7 +14,7 @@ import {
   user,
 } from '@/e2e/harness/manifests';
 import { finish } from '../work';
-import { defaultObject, granted, worldOf } from '../world.fixture';
+import { defaultObject, granted, rbacRule, worldOf } from '../world.fixture';
 import { findRisks } from './survey';
 
 const eve = user('eve');
@@ -206,4 +206,11 @@ describe('bindings that add nothing', () => {
     };
     fc.assert(fc.property(choices, holds), { seed: 6, numRuns: 40 });
   });
+});
+
+test.each(['create', 'bind'])('a path that needs two verbs of one rule was not yet open with only %s', (verb) => {
+  const withVerbs = (verbs) => granted(eve, '', rbacRule(verbs, 'clusterrolebindings,clusterroles'));
+  const path = findings(withVerbs('create,bind')).find(({ type }) => type === 'escalation');
+  const { holds } = path.explain().conditions.find(({ ref }) => ref.kind === 'ClusterRole');
+  expect([holds(withVerbs('create,bind')[0]), holds(withVerbs(verb)[0])]).toEqual([true, false]);
 });

@@ -1,10 +1,10 @@
 import { getOrAdd } from '../../collections';
 import { type Binding, type Role, refKey, refOf, roleRefOf } from '../../rbac/objects';
+import { Defaults } from '../defaults/defaults';
 import { CLUSTER_ADMIN, findPaths } from '../escalation/search';
 import type { Work } from '../work';
 import type { World } from '../world';
 import { danglingReferences } from './dangling';
-import { Defaults } from './defaults';
 import { type Finding, RISK_TYPES, SEVERITIES } from './finding';
 import { publicGrants, sweepingGrants } from './grant-findings';
 import { pathFinding } from './path-findings';
@@ -54,9 +54,6 @@ const rankOf = ({ builtIn, severity, type }: Finding) =>
 
 export const gravestFirst = (findings: readonly Finding[]) => findings.toSorted((a, b) => rankOf(a) - rankOf(b));
 
-const byName = <Item extends Role | Binding>(items: Item[]) =>
-  items.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
-
 /** Every finding, gravest first and the platform's own last. Within a rank they keep one order, for paging. */
 export function* findRisks(world: World): Work<Finding[]> {
   const survey = surveyOf(world);
@@ -68,7 +65,7 @@ export function* findRisks(world: World): Work<Finding[]> {
   const scopes = ['', ...world.snapshot.namespaces()].map((namespace) => world.snapshot.scope(namespace));
   const bindingsByRole = new Map<string, Binding[]>();
   for (const scope of scopes) {
-    const bindings = byName(scope.bindings());
+    const bindings = scope.bindings();
     for (const binding of bindings) {
       getOrAdd(bindingsByRole, refKey(roleRefOf(binding)), () => []).push(binding);
       findingsOfBinding(survey, binding).forEach(add);
@@ -79,7 +76,7 @@ export function* findRisks(world: World): Work<Finding[]> {
       yield;
     }
   }
-  for (const role of scopes.flatMap((scope) => byName([...scope.all('ClusterRole'), ...scope.all('Role')]))) {
+  for (const role of scopes.flatMap((scope) => [...scope.all('ClusterRole'), ...scope.all('Role')])) {
     findingsOfRole(survey, role, bindingsByRole.get(refKey(refOf(role))) ?? []).forEach(add);
     yield;
   }

@@ -6,7 +6,7 @@ import { describeRef, type ObjectRef, objectRef, type Role } from '@/domain/rbac
 import { sees } from '@/domain/rbac/sight';
 import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
 import { userNameOf } from '@/domain/rbac/subjects';
-import { defaultClusterRoles } from '@/domain/review/risks/defaults';
+import { defaultClusterRoles } from '@/domain/review/defaults/catalog';
 import { allOf, capitalize } from '@/domain/wording';
 import { pageOf } from '../paging';
 import { stepsUpTo } from '../steps';

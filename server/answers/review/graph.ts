@@ -8,6 +8,7 @@ import { describeRef, isBinding, type ObjectRef, type Role, refKey, refOf } from
 import { ruleAllowsSomeName } from '@/domain/rbac/rules';
 import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
 import { type Subject, subjectKey } from '@/domain/rbac/subjects';
+import { Defaults } from '@/domain/review/defaults/defaults';
 import {
   aggregatesOver,
   type Chain,
@@ -16,7 +17,6 @@ import {
   chainsOfRoles,
 } from '@/domain/review/graph/chains';
 import { drawGraph, type GraphOptions } from '@/domain/review/graph/graph';
-import { Defaults } from '@/domain/review/risks/defaults';
 import { count } from '@/domain/wording';
 import type { ClusterView, Moment } from '@/server/access/cluster-view';
 import type { Viewpoint } from '@/server/access/viewpoint';

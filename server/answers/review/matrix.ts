@@ -6,8 +6,8 @@ import { type Grant, grantsOf, isSuperuser, unresolved } from '@/domain/rbac/gra
 import { describeRef } from '@/domain/rbac/objects';
 import { ANY_NAMESPACE } from '@/domain/rbac/snapshot';
 import type { Subject } from '@/domain/rbac/subjects';
+import { Defaults } from '@/domain/review/defaults/defaults';
 import { namespaceMatrix, subjectMatrix } from '@/domain/review/matrix';
-import { Defaults } from '@/domain/review/risks/defaults';
 import { allOf, count, plural } from '@/domain/wording';
 import type { ClusterView, Moment } from '@/server/access/cluster-view';
 import type { Viewpoint } from '@/server/access/viewpoint';

@@ -1,11 +1,9 @@
 import { nestedSourcesOf } from '../../rbac/aggregation';
-import { newRole } from '../../rbac/authoring';
 import { uncoveredAtoms, uncoveredRules } from '../../rbac/coverage';
 import type { Grant } from '../../rbac/grants';
 import {
   type Binding,
   isBinding,
-  isRole,
   type KubeObject,
   type PolicyRule,
   type Role,
@@ -13,58 +11,10 @@ import {
   refOf,
   roleRefOf,
 } from '../../rbac/objects';
-import { type AccessRequest, ruleAllows } from '../../rbac/rules';
-import { implicitGroups, type Subject, subjectKey } from '../../rbac/subjects';
+import { type Subject, subjectKey } from '../../rbac/subjects';
 import { isOpenShift, type World } from '../world';
-import recorded from './kubernetes-defaults.json';
-import { isMarkedByOpenShift, isWrittenByOpenShift, openShiftGives } from './openshift-defaults';
-
-/** What fresh API servers created, by refKey. scripts/record-defaults.ts writes it. */
-export interface Catalog {
-  releases: string[];
-  roles: Record<string, PolicyRule[]>;
-  bindings: Record<string, { role: string; subjects: string[] }>;
-}
-
-const catalog: Catalog = recorded;
-
-const SHIPPED_NAMES = new Set(Object.keys({ ...catalog.roles, ...catalog.bindings }).map((key) => key.split('/')[2]));
-
-/** Nearly every object fails the first test, which costs far less than building its key. */
-const isKubernetesName = (object: KubeObject) =>
-  SHIPPED_NAMES.has(object.metadata.name) &&
-  refKey(refOf(object)) in (isRole(object) ? catalog.roles : catalog.bindings);
-
-const AGGREGATE_TO = 'rbac.authorization.k8s.io/aggregate-to-';
-const FEEDS = new Map([
-  ['view', 'edit'],
-  ['edit', 'admin'],
-]);
-
-/** The default ClusterRoles, to stand in for a cluster that is not known. */
-export const defaultClusterRoles = (): Role[] =>
-  Object.entries(catalog.roles).flatMap(([key, rules]) => {
-    const [kind, , name = ''] = key.split('/');
-    if (kind !== 'ClusterRole') return [];
-    const feeds = FEEDS.get(name) ?? /^system:aggregate-to-(.+)/.exec(name)?.[1];
-    const isAggregate = ['admin', 'edit', 'view'].includes(name);
-    return {
-      ...newRole(name, rules),
-      metadata: { name, labels: feeds ? { [AGGREGATE_TO + feeds]: 'true' } : undefined },
-      aggregationRule: isAggregate
-        ? { clusterRoleSelectors: [{ matchLabels: { [AGGREGATE_TO + name]: 'true' } }] }
-        : undefined,
-    };
-  });
-
-/** Whether a fresh cluster allows a subject this request through the groups that its name implies. */
-export function allowedToAllLike(subject: Subject): (request: AccessRequest) => boolean {
-  const groups = implicitGroups(subject).map((name) => subjectKey({ kind: 'Group', name }));
-  const rules = Object.values(catalog.bindings)
-    .filter(({ subjects }) => subjects.some((key) => groups.includes(key)))
-    .flatMap(({ role }) => catalog.roles[role] ?? []);
-  return (request) => rules.some((rule) => ruleAllows(rule, request));
-}
+import { catalog, isKubernetesName } from './catalog';
+import { isMarkedByOpenShift, isWrittenByOpenShift, openShiftGives } from './openshift';
 
 /** On Kubernetes this depends on the role alone, so it is worked out once for all snapshots. */
 const addedToCatalog = new WeakMap<Role, PolicyRule[]>();
@@ -135,15 +85,4 @@ export class Defaults {
     const role = this.world.snapshot.roleOf(object);
     return this.isDefaultSubject(object, via ?? subject) && (!role || this.isDefaultRule(role, rule));
   }
-}
-
-/**
- * A dump may leave the default roles out, and a viewer may not read them. A binding to cluster-admin must not pass for
- * harmless on that account, so those that bindings refer to are taken as shipped.
- */
-export function assumedRoles({ snapshot, hasAll }: World): Role[] {
-  if (hasAll('ClusterRole')) return [];
-  return defaultClusterRoles()
-    .map(({ metadata, rules }) => newRole(metadata.name, rules ?? []))
-    .filter((role) => !snapshot.get(refOf(role)) && snapshot.bindingsTo(refOf(role)).length > 0);
 }
