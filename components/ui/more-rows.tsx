@@ -12,7 +12,10 @@ export function MoreRows({ more: { isLoading, load } }: { more: More }) {
   useEffect(() => {
     // A frame that grows with its content is always scrolled to its end.
     if (embedded || isLoading || !ref.current) return;
-    const observer = new IntersectionObserver(([entry]) => entry?.isIntersecting && load(), { rootMargin: '400px' });
+    // A busy page gets several entries at once, and only the last is true now.
+    const observer = new IntersectionObserver((entries) => entries.at(-1)?.isIntersecting && load(), {
+      rootMargin: '400px',
+    });
     observer.observe(ref.current);
     return () => observer.disconnect();
   }, [embedded, isLoading, load]);

@@ -27,8 +27,13 @@ const ruleIds = new WeakMap<PolicyRule, number>();
 let rulesSeen = 0;
 const idsOf = (rules: readonly PolicyRule[]) => rules.map((rule) => getOrAdd(ruleIds, rule, () => rulesSeen++));
 
+const BYTES_PER_RULE = 300;
+
 // Thousands of subjects and changes involve the same few roles, and subtracting `edit` takes milliseconds.
-const subtractions = new LRUCache<string, PolicyRule[]>({ max: 2000 });
+const subtractions = new LRUCache<string, PolicyRule[]>({
+  maxSize: 10_000_000,
+  sizeCalculation: (rules, key) => key.length + BYTES_PER_RULE * (rules.length + 1),
+});
 
 const rulesBeyond = (held: readonly PolicyRule[], wanted: readonly PolicyRule[]) =>
   getOrAdd(subtractions, `${idsOf(held)}|${idsOf(wanted)}`, () => uncoveredRules(held, wanted));
