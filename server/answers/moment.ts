@@ -20,3 +20,7 @@ export function sentenceAt(moment: Moment, finding: string): string {
 }
 
 export const canOrCould = (moment: Moment) => (moment.isPast ? 'could' : 'can');
+
+/** A hidden binding or an unknown role may give more than is seen. */
+export const nothingHeld = (moment: Moment, unresolved: readonly unknown[]) =>
+  isPartlyBlind(moment) || unresolved.length > 0 ? 'nothing that is known here' : 'nothing';

@@ -10,7 +10,7 @@ import { compareText, count } from '@/domain/wording';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { reportUnresolved, withSources } from './grants';
 import { askedIdentity } from './identity';
-import { isPartlyBlind, momentFields, sentenceAt } from './moment';
+import { momentFields, nothingHeld, sentenceAt } from './moment';
 import { pageOf } from './paging';
 import { missingNamespaceNotes } from './permission';
 
@@ -48,7 +48,7 @@ export async function answerSubject(
     named.length > 0 && `in ${named.length === 1 ? named[0] : count(named.length, 'namespace')}`,
   ];
   const holds = moment.isPast ? 'held' : 'holds';
-  const nothing = isPartlyBlind(moment) || held.unresolved.length > 0 ? 'nothing that is known here' : 'nothing';
+  const nothing = nothingHeld(moment, held.unresolved);
   const finding = isSuperuser(identity)
     ? `${holds} every permission, as a member of system:masters`
     : own.length > 0

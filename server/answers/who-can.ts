@@ -47,16 +47,11 @@ export function holdersOf(snapshot: Snapshot, { requests }: Permission) {
     for (const holder of holders as VerbHolder[]) holder.verbs = verbs;
     return { holders: holders as VerbHolder[], unresolved };
   });
-  const merged = () =>
-    [
-      ...groupBy(
-        perVerb.flatMap(({ holders }) => holders),
-        ({ subject }) => subjectKey(subject),
-      ).values(),
-    ]
-      .map(mergeVerbs)
-      .sort((a, b) => compareSubjects(a.subject, b.subject));
-  const holders = perVerb.length === 1 && perVerb[0] ? perVerb[0].holders : merged();
+  if (perVerb.length === 1 && perVerb[0]) return perVerb[0];
+  const holdings = perVerb.flatMap(({ holders }) => holders);
+  const holders = [...groupBy(holdings, ({ subject }) => subjectKey(subject)).values()]
+    .map(mergeVerbs)
+    .sort((a, b) => compareSubjects(a.subject, b.subject));
   return { holders, unresolved: perVerb.flatMap(({ unresolved }) => unresolved) };
 }
 

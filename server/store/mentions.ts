@@ -48,8 +48,9 @@ async function* storedRanges({ db }: Reader) {
 /** One revision for each content that an object has had with any of these strings in it. */
 export async function revisionsMentioning(reader: Reader, filter: RevisionFilter, strings: readonly string[]) {
   const hashes = await hashesMentioning(reader, strings);
+  if (hashes.length === 0) return [];
   const firstSeqs = new Map<string, number>();
-  for await (const stored of hashes.length > 0 ? storedRanges(reader) : []) {
+  for await (const stored of storedRanges(reader)) {
     const rows = await selectRevisions(reader.db, { ...filter, stored })
       .where(sql<SqlBool>`content_hash in (${literals(hashes)})`)
       .select(['kind', 'namespace', 'name', 'content_hash', sql<number>`min(seq)`.as('seq')])

@@ -13,7 +13,7 @@ import type { ClusterView, Moment } from '@/server/access/cluster-view';
 import type { Viewpoint } from '@/server/access/viewpoint';
 import { reportUnresolved, withSources } from '../grants';
 import { askedIdentity } from '../identity';
-import { isPartlyBlind, momentFields, sentenceAt } from '../moment';
+import { momentFields, nothingHeld, sentenceAt } from '../moment';
 import { pageOf } from '../paging';
 import { missingNamespaceNotes } from '../permission';
 import { worldOf } from './world';
@@ -36,7 +36,7 @@ async function ofSubject(
   const resources = unique(own.map(({ resource }) => resource));
   const wildcards = resources.some((resource) => resource?.startsWith('*')) ? ', wildcards included,' : '';
   const holds = moment.isPast ? 'held' : 'holds';
-  const nothing = isPartlyBlind(moment) || held.unresolved.length > 0 ? 'nothing that is known here' : 'nothing';
+  const nothing = nothingHeld(moment, held.unresolved);
   const finding = isSuperuser(identity)
     ? `${holds} every permission, as a member of system:masters`
     : own.length > 0
