@@ -23,9 +23,11 @@ const ALL_CHANGES = (
   </AppLink>
 );
 
-/** The gaps since the oldest of these changes and, in the past, before the latest. */
+/** The gaps that end after the oldest of these changes and, in the past, begin before the latest. */
 const gapsAmong = (recent: readonly Change[], gaps: readonly GapItem[], isPast: boolean) =>
-  gaps.filter(({ since }) => since >= (recent.at(-1)?.at ?? '') && (!isPast || since <= (recent[0]?.at ?? '')));
+  gaps.filter(
+    ({ since, until }) => (!until || until >= (recent.at(-1)?.at ?? '')) && (!isPast || since <= (recent[0]?.at ?? '')),
+  );
 
 export function OverviewScreen() {
   const { answer: known } = useClusters();
